@@ -1,0 +1,27 @@
+"""Context-aware recommendation: what should this user have in this situation?"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+from situ.errors import SituError
+
+if TYPE_CHECKING:
+    from situ.algorithms.fitting import fit
+    from situ.algorithms.model import Model, load
+    from situ.data.reading import read_ratings
+
+__all__ = ["Model", "SituError", "fit", "load", "read_ratings"]
+
+# pandas and Numba take a second to import, which `situ --help` should not pay.
+_HOMES = {
+    "Model": "situ.algorithms.model",
+    "fit": "situ.algorithms.fitting",
+    "load": "situ.algorithms.model",
+    "read_ratings": "situ.data.reading",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'situ' has no attribute {name!r}")
+    return getattr(import_module(_HOMES[name]), name)

@@ -1,0 +1,121 @@
+"""A model on disk: a JSON manifest and the files that it lists. Nothing in them is code.
+
+Each file is named after its SHA-256 checksum. So a changed file is noticed, equal arrays are kept
+once, and saving over an older model takes effect in one step, when the manifest is replaced.
+"""
+
+import hashlib
+import io
+import os
+from contextlib import suppress
+from pathlib import Path
+from typing import Annotated, Any, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
+from pydantic import BaseModel, Field, TypeAdapter, ValidationError
+
+from situ.algorithms import registry
+from situ.errors import UnreadableModel
+
+T = TypeVar("T")
+
+FORMAT = 1
+MANIFEST = "manifest.json"
+
+# Processes share a mapped file's memory, which is worth a file descriptor only for large arrays.
+_MAPPED_FROM_BYTES = 1 << 20
+
+FileName = Annotated[str, Field(pattern=r"^[0-9a-f]{64}\.(npy|json)$")]
+
+
+class Manifest(BaseModel, frozen=True):
+    format: int
+    algorithm: str
+    revision: int
+    fields: FileName
+    """The model's plain values as JSON, with a file name in the place of each array."""
+    arrays: list[FileName]
+
+
+class _Folder:
+    """The `Shelf` of a saved model."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.arrays: dict[str, NDArray[Any]] = {}
+
+    def put(self, array: NDArray[Any]) -> str:
+        content = io.BytesIO()
+        np.save(content, array, allow_pickle=False)
+        name = self.write(content.getbuffer(), ".npy")
+        self.arrays[name] = array
+        return name
+
+    def get(self, name: str) -> NDArray[Any]:
+        if name not in self.arrays:
+            path = self.verified(name)
+            # Copy-on-write, because Numba would compile each kernel again for read-only arrays.
+            mapped = path.stat().st_size >= _MAPPED_FROM_BYTES
+            self.arrays[name] = np.load(path, "c" if mapped else None, allow_pickle=False)
+        return self.arrays[name]
+
+    def write(self, content: bytes | memoryview, suffix: str) -> str:
+        name = hashlib.sha256(content).hexdigest() + suffix
+        self.replace(name, content)
+        return name
+
+    def replace(self, name: str, content: bytes | memoryview) -> None:
+        partial = self.path / f"{name}.partial"
+        partial.write_bytes(content)
+        partial.replace(self.path / name)
+
+    def verified(self, name: str) -> Path:
+        path = self.path / name
+        with path.open("rb") as file:
+            if hashlib.file_digest(file, "sha256").hexdigest() != path.stem:
+                raise UnreadableModel(f"The model file {path} is damaged: its checksum differs.")
+        return path
+
+    def manifest(self) -> Manifest:
+        return Manifest.model_validate_json((self.path / MANIFEST).read_bytes())
+
+
+def write(path: str | os.PathLike[str], model: object, algorithm: str) -> None:
+    """Save a dataclass into a folder, in the place of any model that is there."""
+    folder = _Folder(Path(path))
+    folder.path.mkdir(parents=True, exist_ok=True)
+    outdated = set()
+    with suppress(FileNotFoundError, ValidationError):
+        before = folder.manifest()
+        outdated = {before.fields, *before.arrays}
+    fields = folder.write(TypeAdapter(type(model)).dump_json(model, context=folder), ".json")
+    manifest = Manifest(
+        format=FORMAT,
+        algorithm=algorithm,
+        revision=registry.find(algorithm).revision,
+        fields=fields,
+        arrays=list(folder.arrays),
+    )
+    folder.replace(MANIFEST, manifest.model_dump_json(indent=2).encode())
+    for name in outdated - {fields, *folder.arrays}:
+        (folder.path / name).unlink(missing_ok=True)
+
+
+def read(path: str | os.PathLike[str], kind: type[T]) -> T:
+    """Load what `write` saved, checking every file."""
+    folder = _Folder(Path(path))
+    try:
+        manifest = folder.manifest()
+        known = manifest.algorithm in registry.ALGORITHMS and manifest.format == FORMAT
+        if not known or manifest.revision != registry.find(manifest.algorithm).revision:
+            raise UnreadableModel(
+                f"The model in {path} was saved by a release with another form of "
+                f"{manifest.algorithm}; train it again."
+            )
+        fields = folder.verified(manifest.fields).read_bytes()
+        return TypeAdapter(kind).validate_json(fields, context=folder)
+    except OSError as error:
+        raise UnreadableModel(f"Cannot read {error.filename}: {error.strerror}.") from None
+    except ValidationError:
+        raise UnreadableModel(f"The description of the model in {path} is damaged.") from None

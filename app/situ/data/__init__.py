@@ -1,0 +1,1 @@
+"""Ratings in memory: ids, situations, tables and the files they come from."""

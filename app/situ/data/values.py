@@ -1,0 +1,168 @@
+"""The rules for single values. Files, DataFrames and requests all pass through these."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
+from functools import lru_cache
+from hashlib import blake2b
+from numbers import Real
+from typing import Any, Literal, NamedTuple
+
+from situ import limits
+from situ.errors import InvalidInput
+
+Context = dict[str, str]
+"""A cleaned situation: dimension to condition, with the unknown ones left out."""
+
+Exclude = Literal["rated", "situation", "none"]
+
+RESERVED_NAMES = ("user", "item", "rating", "timestamp")
+EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+
+_UNKNOWN_WORDS = frozenset({"", "na", "n/a", "nan", "null"})
+_WHOLE_DECIMAL = re.compile(r"^(-?\d+)\.0+$")
+_UNSTORABLE = re.compile("[\0\ud800-\udfff]")
+_UNIX_TIME = re.compile(r"(?P<seconds>\d{9,10}(\.\d+)?)|\d{12,13}")
+_CLOCK_SKEW = timedelta(minutes=5)
+_LARGEST_RATING = 1e9
+
+
+class Rating(NamedTuple):
+    """One cleaned rating."""
+
+    user: str
+    item: str
+    rating: float
+    context: Context
+    timestamp: datetime | None = None
+
+
+def clean_id(value: object) -> str:
+    """A user or item id: trimmed, and otherwise opaque text."""
+    if isinstance(value, str):
+        text = value.strip()
+    elif isinstance(value, Real) and not isinstance(value, bool) and value % 1 == 0:
+        text = str(math.trunc(value))
+    else:
+        raise InvalidInput(f"An id must be text or a whole number, not {_shown(value)}.")
+    if not text:
+        raise InvalidInput("An id cannot be empty.")
+    return _storable(text)
+
+
+def clean_dimension(name: object) -> str:
+    """A dimension's name, folded."""
+    text = fold(str(name))
+    if not text or text in RESERVED_NAMES:
+        raise InvalidInput(f"{name!r} cannot name a context dimension.")
+    return text
+
+
+def clean_condition(value: object) -> str | None:
+    """A condition, folded, or None where it is unknown."""
+    if value is None:
+        return None
+    if not isinstance(value, str | Real):
+        raise InvalidInput(f"A condition must be text, a number or a boolean, not {_shown(value)}.")
+    text = fold(str(value))
+    return None if text in _UNKNOWN_WORDS else text
+
+
+def clean_context(context: Mapping[Any, object] | None) -> Context:
+    """A situation, without its unknown conditions."""
+    if context is None:
+        return {}
+    if not isinstance(context, Mapping):
+        raise InvalidInput("A context must map dimensions to conditions.")
+    cleaned = zip(clean_dimensions(context), map(clean_condition, context.values()), strict=True)
+    return {name: condition for name, condition in cleaned if condition is not None}
+
+
+def clean_dimensions(names: Iterable[object]) -> list[str]:
+    """The names of a situation's or a table's dimensions, each given once."""
+    cleaned: list[str] = []
+    for name in map(clean_dimension, names):
+        if name in cleaned:
+            raise InvalidInput(f"The dimension {name!r} is given twice.")
+        if len(cleaned) == limits.DIMENSIONS:
+            raise InvalidInput(f"There can be at most {limits.DIMENSIONS} dimensions.")
+        cleaned.append(name)
+    return cleaned
+
+
+def clean_rating(value: object) -> float:
+    """A finite number."""
+    if isinstance(value, str | Real) and not isinstance(value, bool):
+        with suppress(ValueError, OverflowError):
+            if abs(rating := float(value)) <= _LARGEST_RATING:
+                return rating
+    raise InvalidInput(f"A rating must be a number, at most 1e9 in size, not {_shown(value)}.")
+
+
+def clean_timestamp(value: object) -> datetime | None:
+    """A moment with its UTC offset, from ISO 8601 or Unix time, or None where there is none."""
+    if value is None or (text := str(value).strip()).lower() in _UNKNOWN_WORDS:
+        return None
+    try:
+        if not isinstance(value, date) and (unix := _UNIX_TIME.fullmatch(text)):
+            moment = EPOCH + timedelta(seconds=float(text) / (1 if unix["seconds"] else 1000))
+        else:
+            moment = datetime.fromisoformat(text.upper())
+        moment = moment.replace(tzinfo=moment.tzinfo or UTC)
+        ahead = moment.astimezone(UTC) - datetime.now(UTC)
+    except (ValueError, OverflowError):
+        raise InvalidInput(
+            f"A timestamp must be ISO 8601, such as 2024-03-09T18:30:00+01:00, not {_shown(value)}."
+        ) from None
+    if ahead > _CLOCK_SKEW:
+        raise InvalidInput(f"The timestamp {text} is more than five minutes ahead.")
+    return moment
+
+
+def microseconds(moment: datetime) -> int:
+    """A moment as Unix time in microseconds."""
+    return (moment - EPOCH) // timedelta(microseconds=1)
+
+
+def utc_offset(moment: datetime) -> int:
+    """A moment's distance from UTC in minutes."""
+    return int((moment.utcoffset() or timedelta()) / timedelta(minutes=1))
+
+
+def digest(text: str) -> int:
+    """A signed 64-bit key for a text. It is stored, so it must never change."""
+    return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True)
+
+
+def situation_key(context: Context) -> int:
+    """The identity of a situation. Unknown conditions take no part, so new dimensions keep it."""
+    return digest("\0".join(part for pair in sorted(context.items()) for part in pair))
+
+
+def fold(text: str) -> str:
+    """Trim, normalise and case-fold a name, and read `2.0` as `2`."""
+    return _fold(_storable(text.strip()))
+
+
+@lru_cache(maxsize=4096)
+def _fold(text: str) -> str:
+    folded = unicodedata.normalize("NFKC", unicodedata.normalize("NFKC", text).casefold())
+    return _storable(_WHOLE_DECIMAL.sub(r"\1", folded.strip()))
+
+
+def _storable(text: str) -> str:
+    if len(text) > limits.TEXT_LENGTH:
+        raise InvalidInput(f"{_shown(text)} is longer than {limits.TEXT_LENGTH} characters.")
+    if _UNSTORABLE.search(text):
+        raise InvalidInput(f"{_shown(text)} holds a NUL or half a surrogate pair.")
+    return text
+
+
+def _shown(value: object) -> str:
+    if value is None or value == "":
+        return "empty"
+    text = repr(value)
+    return text if len(text) <= 40 else text[:40] + "…"

@@ -1,0 +1,8 @@
+"""The largest inputs that situ accepts."""
+
+TEXT_LENGTH = 256
+DIMENSIONS = 64
+CONDITIONS = 10_000
+REQUEST_ROWS = 10_000
+LIST_LENGTH = 1_000
+BODY_BYTES = 10_000_000
