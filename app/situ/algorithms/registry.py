@@ -18,6 +18,11 @@ ALGORITHMS = {
     "fusion": "fusion.algorithm:Fusion",
     "mean": "baselines:Mean",
     "popular": "baselines:Popular",
+    "biased-mf": "factors.deviations:BiasedMF",
+    "camf-c": "factors.deviations:CamfC",
+    "camf-ci": "factors.deviations:CamfCI",
+    "camf-cu": "factors.deviations:CamfCU",
+    "camf-cuci": "factors.deviations:CamfCUCI",
 }
 
 

@@ -1,0 +1,1 @@
+"""Factor models: one SGD driver, and one kernel for each form of prediction."""

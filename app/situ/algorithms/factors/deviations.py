@@ -1,0 +1,200 @@
+"""Biased matrix factorisation, and the models that add a deviation for each condition.
+
+    r̂(u,i,c) = μ + b[u] + b[i] + p[u]·q[i] + Σ_{k in c} (D[k] + D[u,k] + D[i,k])
+
+Koren, Bell and Volinsky, 2009; Baltrunas, Ludwig and Ricci, 2011. A variant says which of the
+three tables D it has. All keep both biases, so without context they answer as `biased-mf` does.
+Memory: (users + items) × factors, plus users × conditions or items × conditions for such a table.
+"""
+
+from dataclasses import dataclass
+from typing import ClassVar, Literal, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from situ.algorithms.capacity import TABLE_CELLS, require_at_most
+from situ.algorithms.compiled import kernel
+from situ.algorithms.factors.rows import Rows
+from situ.algorithms.factors.sgd import (
+    ContextFactorParameters,
+    FactorModel,
+    FactorParameters,
+    Steps,
+    vectors,
+)
+from situ.data.arrays import Floats, Ints
+from situ.data.ratings import Ratings
+from situ.data.vocabulary import UNKNOWN
+
+Owner = Literal["everyone", "user", "item"]
+
+
+class Additive(NamedTuple):
+    mean: float
+    user_bias: Floats
+    item_bias: Floats
+    users: Floats
+    items: Floats
+    shared_deviations: Floats
+    """1 × conditions. This table and the next two have no lines where a variant lacks them."""
+    user_deviations: Floats
+    item_deviations: Floats
+
+    def epoch(self, rows: Rows, conditions: Ints, steps: Steps) -> float:
+        if self.shared_deviations.size + self.user_deviations.size + self.item_deviations.size:
+            return _epoch(rows, conditions, steps, self)
+        return _epoch(rows, None, steps, self)
+
+    def predict(self, user: int, situation: Ints, items: Ints) -> Floats:
+        return _predict(user, situation, items, *self)
+
+
+@kernel
+def _epoch(rows: Rows, conditions: Ints | None, steps: Steps, weights: Additive) -> float:
+    """With no `conditions`, Numba compiles the deviations away."""
+    mean, user_bias, item_bias, users, items, shared, by_user, by_item = weights
+    keep = np.float32(1) - steps.rate * steps.shrink
+    keep_deviation = np.float32(1) - steps.context_rate * steps.context_shrink
+    loss = 0.0
+    for row in rows:
+        u, i = row["user"], row["item"]
+        estimate = np.float32(mean) + user_bias[u] + item_bias[i]
+        for f in range(users.shape[1]):
+            estimate += users[u, f] * items[i, f]
+        if conditions is not None:
+            for t in range(conditions.shape[1]):
+                k = conditions[row["situation"], t]
+                estimate += _deviation(shared, 0, k)
+                estimate += _deviation(by_user, u, k) + _deviation(by_item, i, k)
+        error = row["target"] - estimate
+        loss += error * error
+
+        step = steps.rate * error
+        user_bias[u] = keep * user_bias[u] + step
+        item_bias[i] = keep * item_bias[i] + step
+        for f in range(users.shape[1]):
+            p, q = users[u, f], items[i, f]
+            users[u, f] = keep * p + step * q
+            items[i, f] = keep * q + step * p
+        if conditions is not None:
+            step = steps.context_rate * error
+            for t in range(conditions.shape[1]):
+                k = conditions[row["situation"], t]
+                _move(shared, 0, k, keep_deviation, step)
+                _move(by_user, u, k, keep_deviation, step)
+                _move(by_item, i, k, keep_deviation, step)
+    return loss
+
+
+@kernel
+def _deviation(table: Floats, owner: int, condition: int) -> np.float32:
+    if len(table) and condition != UNKNOWN:
+        return np.float32(table[owner, condition])
+    return np.float32(0)
+
+
+@kernel
+def _move(table: Floats, owner: int, condition: int, keep: np.float32, step: np.float32) -> None:
+    if len(table) and condition != UNKNOWN:
+        table[owner, condition] = keep * table[owner, condition] + step
+
+
+@kernel
+def _predict(
+    user: int,
+    situation: Ints,
+    wanted: Ints,
+    mean: float,
+    user_bias: Floats,
+    item_bias: Floats,
+    users: Floats,
+    items: Floats,
+    shared: Floats,
+    by_user: Floats,
+    by_item: Floats,
+) -> Floats:
+    level = np.float32(mean) + user_bias[user]
+    for k in situation:
+        level += _deviation(shared, 0, k) + _deviation(by_user, user, k)
+    estimates = np.empty(len(wanted), np.float32)
+    for at, item in enumerate(wanted):
+        estimate = item_bias[item]
+        for f in range(users.shape[1]):
+            estimate += users[user, f] * items[item, f]
+        for k in situation:
+            estimate += _deviation(by_item, item, k)
+        estimates[at] = estimate
+    estimates += level
+    return estimates
+
+
+@dataclass(frozen=True)
+class BiasedMF(FactorModel[FactorParameters, Additive]):
+    """Matrix factorisation with a bias for each user and item; ignores context."""
+
+    Parameters = FactorParameters
+    deviations: ClassVar[tuple[Owner, ...]] = ()
+
+    for_ratings: Additive | None
+    for_lists: Additive | None
+
+    @classmethod
+    def start(
+        cls, data: Ratings, mean: float, parameters: FactorParameters, rng: np.random.Generator
+    ) -> Additive:
+        def table(owner: Owner, lines: int) -> Floats:
+            shape = (lines if owner in cls.deviations else 0, data.dimensions.n_conditions)
+            what = f"pairs of {owner} and condition"
+            require_at_most(TABLE_CELLS, shape[0] * shape[1], what, "use fewer `dimensions`")
+            return np.zeros(shape, np.float32)
+
+        return Additive(
+            mean,
+            np.zeros(data.n_users, np.float32),
+            np.zeros(data.n_items, np.float32),
+            vectors(data.n_users, parameters.factors, 0, rng),
+            vectors(data.n_items, parameters.factors, 0, rng),
+            table("everyone", 1),
+            table("user", data.n_users),
+            table("item", data.n_items),
+        )
+
+
+class DeviationParameters(ContextFactorParameters, frozen=True):
+    context_learning_rate: float = Field(
+        0.01, ge=1e-6, le=1, description="The size of a step for the deviations."
+    )
+    context_regularization: float = Field(
+        0.3, ge=0, le=10, description="Pulls the deviations toward 0."
+    )
+
+
+class CamfC(BiasedMF):
+    """Biased MF plus one deviation per condition, the same for all users and items."""
+
+    Parameters = ContextFactorParameters
+    deviations = ("everyone",)
+
+
+class CamfCI(BiasedMF):
+    """Biased MF plus a deviation per item and condition."""
+
+    Parameters = DeviationParameters
+    reorders = True
+    deviations = ("item",)
+
+
+class CamfCU(BiasedMF):
+    """Biased MF plus a deviation per user and condition."""
+
+    Parameters = DeviationParameters
+    deviations = ("user",)
+
+
+class CamfCUCI(BiasedMF):
+    """Biased MF plus deviations per user and condition, and per item and condition."""
+
+    Parameters = DeviationParameters
+    reorders = True
+    deviations = ("user", "item")
