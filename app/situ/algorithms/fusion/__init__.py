@@ -1,0 +1,1 @@
+"""The default algorithm. `algorithm.py` is the place to start reading."""

@@ -1,0 +1,125 @@
+"""How much more often an item is liked in a situation than elsewhere.
+
+Under each facet, an item with n liked rows where e were expected has the ratio (n + a)/(e + a).
+For a dimension, e follows from the item's popularity; for a pair, also from the ratios of its two
+dimensions. The damping a is the one that best predicts each row from the others, so that a facet
+which is noise has ratios of 1.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from situ.algorithms.compiled import kernel
+from situ.algorithms.fusion.facets import (
+    Cells,
+    Facets,
+    Pair,
+    amounts_at,
+    best_pairs,
+    collect_facets,
+    cross,
+    possible_pairs,
+)
+from situ.data.arrays import Doubles, Floats, Ints
+from situ.data.ratings import Ratings
+from situ.data.vocabulary import UNKNOWN
+
+_DAMPINGS = (1e9, 64, 32, 16, 8, 4, 2, 1, 0.5)
+_LEAST_PAIR_GAIN = 5.0
+_LEADERS = 32
+
+
+class Lifts(NamedTuple):
+    facets: Facets
+    """Every dimension in order, then the pairs."""
+    dampings: Floats
+    shares: Floats
+    """Per facet value, its share of the liked rows."""
+    totals: Floats
+    """Per item, its liked rows."""
+    counts: Cells
+    leaders: Ints
+    """Per facet value, the items most often liked under it, padded with UNKNOWN."""
+
+
+def choose_dampings(liked: Ratings, interactions: bool) -> dict[Pair, float]:
+    """The facets to use, each with its damping."""
+    singles = [(t, t) for t in range(len(liked.dimensions))]
+    pairs = singles + (possible_pairs(liked) if interactions else [])
+    _, values = collect_facets(liked, pairs)
+    others = np.bincount(liked.items)[liked.items] - 1
+    dampings, gains = {}, {}
+    ratios: list[Doubles] = []
+    for (first, second), by_situation in zip(pairs, values.T, strict=True):
+        value = by_situation[liked.situations]
+        cell = cross(liked.items, value)
+        seen = np.bincount(cell)[cell] - 1
+        expected = others * (np.bincount(value)[value] - 1) / max(len(liked) - 1, 1)
+        if first != second:
+            expected = expected * ratios[first] * ratios[second]
+        gain, damping = max((np.log((seen + a) / (expected + a)).sum(), a) for a in _DAMPINGS)
+        dampings[first, second] = damping
+        if first == second:
+            ratios.append((seen + damping) / (expected + damping))
+        else:
+            gains[first, second] = gain
+    return {pair: dampings[pair] for pair in singles + best_pairs(gains, _LEAST_PAIR_GAIN)}
+
+
+def count_lifts(liked: Ratings, dampings: dict[Pair, float]) -> Lifts:
+    from scipy import sparse  # Slow to import, and serving does not need it.
+
+    facets, values = collect_facets(liked, list(dampings))
+    n_situations, n_values = len(values), len(facets.keys)
+    rows = (np.ones(len(liked), np.float32), (liked.items, liked.situations))
+    holds = (np.ones(values.size), (np.arange(n_situations).repeat(len(dampings)), values.ravel()))
+    by_situation = sparse.csr_array(rows, shape=(liked.n_items, n_situations))
+    counts = sparse.csr_array(
+        by_situation @ sparse.csr_array(holds, shape=(n_situations, n_values))
+    )
+    counts.sort_indices()
+    by_value = counts.tocsc()
+    value = np.arange(n_values).repeat(np.diff(by_value.indptr))
+    place = np.arange(len(value)) - by_value.indptr[value]
+    ranked = by_value.indices[np.lexsort((-by_value.data, value))]
+    leaders = np.full((n_values, _LEADERS), UNKNOWN, np.int32)
+    leads = place < _LEADERS
+    leaders[value[leads], place[leads]] = ranked[leads]
+    return Lifts(
+        facets,
+        np.array(list(dampings.values()), np.float32),
+        (counts.sum(axis=0) / max(len(liked), 1)).astype(np.float32),
+        np.bincount(liked.items, minlength=liked.n_items).astype(np.float32),
+        Cells(
+            counts.indptr.astype(np.int64),
+            counts.indices.astype(np.int32),
+            counts.data.astype(np.float32),
+        ),
+        leaders,
+    )
+
+
+@kernel
+def log_lifts(lifts: Lifts, items: Ints, values: Ints) -> Floats:
+    """Items × 2: the summed log ratios under the single dimensions, and under the pairs."""
+    pairs, dampings, shares, totals = lifts.facets.pairs, lifts.dampings, lifts.shares, lifts.totals
+    counts = amounts_at(lifts.counts, items, values)
+    logs = np.empty((len(items), 2), np.float32)
+    ratios = np.ones(len(values))
+    for row, item in enumerate(items):
+        singly = jointly = 1.0
+        for facet in range(len(values)):
+            if values[facet] == UNKNOWN:
+                continue
+            first, second = pairs[facet, 0], pairs[facet, 1]
+            expected = totals[item] * shares[values[facet]]
+            if first != second:
+                expected *= ratios[first] * ratios[second]
+            ratios[facet] = (counts[row, facet] + dampings[facet]) / (expected + dampings[facet])
+            if first == second:
+                singly *= ratios[facet]
+            else:
+                jointly *= ratios[facet]
+        logs[row, 0], logs[row, 1] = np.log(singly), np.log(jointly)
+    return logs

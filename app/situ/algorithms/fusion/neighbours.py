@@ -1,0 +1,158 @@
+"""Which items go with which: two short lists per item, from who rated what.
+
+With X the binary users × items matrix, G = XᵀX and n an item's number of users:
+
+- ridge: take the items N highest in G[j,i]/(√(n[j]·n[i]) + 10), and solve (G[N,N] + λI)w = G[N,j];
+- walk: Σ_u X[u,j]·X[u,i]/(items of u + 2), divided by (n[j] + 2)·(n[i] + 2)^0.3.
+
+G is never stored: its rows are counted one at a time. Memory is items × list length.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from situ.algorithms.compiled import kernel
+from situ.algorithms.selection import top
+from situ.data.arrays import Floats, Ints, Longs
+from situ.data.ratings import Ratings
+
+RIDGE, WALK = 0, 1
+
+_LATEST_ROWS = 500
+"""Per user. Counting costs the square of this."""
+_GRAM_CELLS = 1 << 25
+
+
+class Neighbours(NamedTuple):
+    items: Ints
+    """Items × (ridge, walk) × length. A short list is padded with weights of 0."""
+    weights: Floats
+
+
+class _Graph(NamedTuple):
+    """X by rows and by columns."""
+
+    user_starts: Longs
+    items: Ints
+    item_starts: Longs
+    users: Ints
+
+
+def find_neighbours(data: Ratings, length: int) -> Neighbours:
+    graph = _graph(data)
+    length = min(length, data.n_items - 1)
+    items, weights = _nearest(graph, length)
+    penalty = max(20.0, data.n_users / 10)
+    step = _GRAM_CELLS // max(length, 1) ** 2
+    for first in range(0, data.n_items if length else 0, step):
+        near = np.ascontiguousarray(items[first : first + step, RIDGE])
+        shared = weights[first : first + step, RIDGE]
+        places = np.flatnonzero(shared)
+        places = places[np.argsort(near.ravel()[places], kind="stable")]
+        _solve(_grams(graph, near, places), penalty, shared)
+    return Neighbours(items, weights)
+
+
+def _graph(data: Ratings) -> _Graph:
+    from scipy import sparse  # Slow to import, and serving does not need it.
+
+    latest = data.starts[data.users + 1] - np.arange(len(data)) <= _LATEST_ROWS
+    marks = (np.ones(latest.sum(), np.bool_), (data.users[latest], data.items[latest]))
+    by_user = sparse.csr_array(marks, shape=(data.n_users, data.n_items))
+    by_item = by_user.tocsc()
+    return _Graph(
+        by_user.indptr.astype(np.int64),
+        by_user.indices.astype(np.int32),
+        by_item.indptr.astype(np.int64),
+        by_item.indices.astype(np.int32),
+    )
+
+
+@kernel
+def _count(graph: _Graph, item: int, sums: Floats, met: Ints) -> int:
+    """Add a row of G and of the walk to `sums`. Lists the items `met`, and returns how many."""
+    user_starts, items, item_starts, users = graph
+    size = 0
+    for user in users[item_starts[item] : item_starts[item + 1]]:
+        share = np.float32(1 / (user_starts[user + 1] - user_starts[user] + 2))
+        for at in range(user_starts[user], user_starts[user + 1]):
+            other = items[at]
+            met[size] = other
+            size += sums[other, RIDGE] == 0
+            sums[other, RIDGE] += 1
+            sums[other, WALK] += share
+    return size
+
+
+@kernel
+def _nearest(graph: _Graph, length: int) -> tuple[Ints, Floats]:
+    """Both lists, with G[j,N] in the place of the ridge weights."""
+    n_items = len(graph.item_starts) - 1
+    users = graph.item_starts[1:] - graph.item_starts[:-1]
+    roots, dampers = np.sqrt(users), (users + 2.0) ** -0.3
+    items = np.zeros((n_items, 2, length), np.int32)
+    weights = np.zeros((n_items, 2, length), np.float32)
+    sums, met = np.zeros((n_items, 2), np.float32), np.empty(n_items + 1, np.int32)
+    for item in range(n_items if length else 0):
+        size = _count(graph, item, sums, met)
+        closeness = np.empty((2, size), np.float32)
+        for k, other in enumerate(met[:size]):
+            sums[other, WALK] *= dampers[other] / (users[item] + 2)
+            closeness[RIDGE, k] = sums[other, RIDGE] / (roots[item] * roots[other] + 10)
+            closeness[WALK, k] = sums[other, WALK]
+        others = met[:size] != item
+        for kind in range(2):
+            for place, k in enumerate(top(closeness[kind], others, length)):
+                items[item, kind, place], weights[item, kind, place] = met[k], sums[met[k], kind]
+        for other in met[:size]:
+            sums[other, RIDGE] = sums[other, WALK] = 0
+    return items, weights
+
+
+@kernel
+def _grams(graph: _Graph, near: Ints, places: Longs) -> Floats:
+    """G[N,N] for each list N. `places` in the flattened lists come grouped by their item."""
+    n_items, length = len(graph.item_starts) - 1, near.shape[1]
+    grams = np.zeros((len(near), length, length), np.float32)
+    sums, met = np.zeros((n_items, 2), np.float32), np.empty(n_items + 1, np.int32)
+    counted, size = -1, 0
+    for place in places:
+        line, row = divmod(place, length)
+        if near[line, row] != counted:
+            for other in met[:size]:
+                sums[other, RIDGE] = sums[other, WALK] = 0
+            counted = near[line, row]
+            size = _count(graph, counted, sums, met)
+        for column in range(row + 1):
+            grams[line, row, column] = sums[near[line, column], RIDGE]
+    return grams
+
+
+@kernel
+def _solve(grams: Floats, penalty: float, sides: Floats) -> None:
+    """Solve (gram + penalty·I)w = side in place, by Cholesky, leaving out the padding."""
+    for line in range(len(grams)):
+        lower, side = grams[line], sides[line]
+        size = 0
+        while size < len(side) and side[size] > 0:
+            lower[size, size] += penalty
+            factor_row(lower, size)
+            for column in range(size):
+                side[size] -= lower[size, column] * side[column]
+            side[size] /= lower[size, size]
+            size += 1
+        for row in range(size - 1, -1, -1):
+            side[row] /= lower[row, row]
+            for column in range(row):
+                side[column] -= lower[row, column] * side[row]
+
+
+@kernel
+def factor_row(lower: Floats, row: int) -> None:
+    """Turn one more row of a positive definite matrix into that of its Cholesky factor."""
+    for column in range(row + 1):
+        rest = lower[row, column]
+        for k in range(column):
+            rest -= lower[row, k] * lower[column, k]
+        lower[row, column] = rest / lower[column, column] if column < row else np.sqrt(rest)

@@ -1,0 +1,17 @@
+"""What can be set. The defaults are meant for every data set."""
+
+from pydantic import Field
+
+from situ.algorithms.contract import Parameters
+
+
+class FusionParameters(Parameters, frozen=True):
+    neighbours: int = Field(
+        64, ge=0, le=256, description="Length of each item's two lists of related items."
+    )
+    units: int = Field(
+        16, ge=0, le=64, description="Hidden units that combine the signals; 0 only adds them up."
+    )
+    interactions: bool = Field(
+        True, description="Whether pairs of dimensions may have effects of their own."
+    )
