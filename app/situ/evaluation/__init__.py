@@ -1,0 +1,1 @@
+"""Measuring algorithms on held-out rows: splits, metrics, cross-validation and tuning."""

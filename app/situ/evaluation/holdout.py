@@ -1,0 +1,132 @@
+"""Judging a fitted model on rows that it has not seen."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import Any, Literal, NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from situ.algorithms.model import Model, Profile
+from situ.data.table import Table
+from situ.data.values import Context, Exclude, Rating, situation_key
+from situ.evaluation.metrics import ListQuality, list_quality
+
+Protocol = Literal["any", "liked", "new"]
+"""Which test rows are hits: all, the liked ones, or those on items that the user never rated."""
+
+
+class Judgement(NamedTuple):
+    """Metrics by name. One that could not be measured, such as a ranker's `mae`, is absent."""
+
+    overall: dict[str, float]
+    """Errors are averaged over rows; list metrics over a user's situations, then over users."""
+    per_user: dict[str, "pd.Series[float]"]
+    """Indexed by user id, for `paired_test`."""
+
+
+class _Case(NamedTuple):
+    """One user's test rows in one situation."""
+
+    user: str
+    profile: Profile
+    context: Context
+    items: np.ndarray[Any, Any]
+    ratings: np.ndarray[Any, Any]
+
+
+def judge(
+    model: Model,
+    test: Table,
+    histories: Table | None = None,
+    *,
+    protocol: Protocol = "liked",
+    liked: float | None = None,
+    n: int = 10,
+) -> Judgement:
+    """Measure a model's ratings, and its list of n items for each user and situation in `test`.
+
+    Users have the history that the model was trained on, or the one in `histories`. An item that
+    the model does not know, or must exclude, is no hit. `liked` defaults to the model's own.
+    """
+    cases = list(_cases(model, test, histories))
+    rated = "rating" in test.rows
+    threshold = model.data.liked if liked is None else liked
+    lists = _judge_lists(
+        model,
+        cases,
+        n,
+        exclude="rated" if protocol == "new" else "situation",
+        liked=threshold if rated and protocol == "liked" else None,
+    )
+    if not (rated and model.rates and cases):
+        return lists
+    errors = _judge_ratings(model, cases)
+    return Judgement(errors.overall | lists.overall, errors.per_user | lists.per_user)
+
+
+def _cases(model: Model, test: Table, histories: Table | None) -> Iterator[_Case]:
+    known = None if histories is None else _by_user(histories)
+    items = test.rows["item"].to_numpy(object)
+    ratings = test.rows.reindex(columns=["rating"])["rating"].to_numpy()
+    profiles = {
+        user: model.profile(user) if known is None else model.profile_from(known[user], user)
+        for user in test.rows["user"].unique()
+    }
+    groups: dict[Any, Any] = test.rows.groupby(["user", "situation"]).indices
+    for (user, situation), rows in groups.items():
+        yield _Case(user, profiles[user], test.contexts[situation], items[rows], ratings[rows])
+
+
+def _by_user(table: Table) -> defaultdict[str, list[Rating]]:
+    rows = table.latest().rows.reindex(columns=["user", "item", "rating", "situation"])
+    ratings = defaultdict(list)
+    for user, item, rating, situation in rows.itertuples(index=False):
+        ratings[user].append(Rating(user, item, rating, table.contexts[situation]))
+    return ratings
+
+
+def _judge_ratings(model: Model, cases: list[_Case]) -> Judgement:
+    misses = [
+        model.estimate(case.profile, case.context, model.items.encode(case.items)).ratings
+        - case.ratings
+        for case in cases
+    ]
+    users = [case.user for case in cases for _ in case.items]
+    errors = pd.Series(np.concatenate(misses), users).abs()
+    return Judgement(
+        {"mae": float(errors.mean()), "rmse": float((errors**2).mean() ** 0.5)},
+        {
+            "mae": errors.groupby(level=0).mean(),
+            "rmse": (errors**2).groupby(level=0).mean() ** 0.5,
+        },
+    )
+
+
+def _judge_lists(
+    model: Model, cases: list[_Case], n: int, exclude: Exclude, liked: float | None
+) -> Judgement:
+    users, qualities, shown = [], [], set()
+    for case in cases:
+        if relevant := _relevant(model, case, exclude, liked):
+            listed = [entry.item for entry in model.rank(case.profile, case.context, n, exclude)]
+            users.append(case.user)
+            qualities.append(list_quality(listed, relevant, n))
+            shown.update(listed)
+    if not users:
+        return Judgement({}, {})
+    means = pd.DataFrame(qualities, index=users).groupby(level=0).mean()
+    per_user = {name: means[name] for name in ListQuality._fields}
+    overall = {name: float(figures.mean()) for name, figures in per_user.items()}
+    return Judgement(overall | {"coverage": len(shown) / len(model.items)}, per_user)
+
+
+def _relevant(model: Model, case: _Case, exclude: Exclude, liked: float | None) -> set[str]:
+    """The test items that the list could hold, and should."""
+    history = case.profile.history
+    if exclude == "situation":
+        history = history.take(history.keys == situation_key(case.context))
+    barred = set(history.items.tolist())
+    # A model rounds its ratings and `liked` to 32 bits, and equal must stay equal.
+    wanted = case.items if liked is None else case.items[case.ratings.astype(np.float32) >= liked]
+    return {item for item in wanted if item in model.items and model.items.find(item) not in barred}

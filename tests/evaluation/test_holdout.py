@@ -1,0 +1,89 @@
+import math
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+import situ
+from situ.data.table import Table
+from situ.evaluation.holdout import judge
+from situ.evaluation.metrics import list_quality
+from situ.evaluation.significance import paired_test
+
+COLUMNS = ["user", "item", "rating", "time"]
+# `popular` lists a, b, c in that order.
+TRAIN = pd.DataFrame(
+    [
+        (user, item, 4, "day")
+        for item, users in {"a": "wxy", "b": "xy", "c": "x"}.items()
+        for user in users
+    ],
+    columns=COLUMNS,
+)
+
+
+def table(*rows):
+    return Table.from_frame(pd.DataFrame(rows, columns=COLUMNS))
+
+
+def test_list_metrics_match_a_worked_example():
+    quality = list_quality(["x", "a", "y", "b"], {"a", "b", "c"}, n=4)
+    ideal = 1 + 1 / math.log2(3) + 1 / 2
+    assert quality._asdict() == pytest.approx(
+        {
+            "precision": 2 / 4,
+            "recall": 2 / 3,
+            "f1": 2 / (4 / 2 + 3 / 2),
+            "ndcg": (1 / math.log2(3) + 1 / math.log2(5)) / ideal,
+            "map": (1 / 2 + 2 / 4) / 3,
+        }
+    )
+
+
+def test_a_full_list_of_hits_is_perfect_however_many_items_are_relevant():
+    quality = list_quality(["a", "b"], {"a", "b", "c", "d"}, n=2)
+    assert (quality.ndcg, quality.map, quality.precision, quality.recall) == (1, 1, 1, 0.5)
+
+
+@pytest.mark.parametrize(("protocol", "recall"), [("any", 1 / 2), ("liked", 0), ("new", 1)])
+def test_the_protocol_decides_what_is_a_hit(protocol, recall):
+    test = table(("w", "a", 1, "night"), ("w", "b", 5, "night"), ("w", "unknown", 5, "night"))
+    judged = judge(situ.fit(TRAIN, "popular"), test, protocol=protocol, n=1)
+    assert judged.overall["recall"] == recall
+    assert judged.overall["coverage"] == pytest.approx(1 / 3)
+    assert "mae" not in judged.overall
+
+
+def test_lists_are_averaged_per_user_and_errors_per_row():
+    test = table(("p", "a", 5, "day"), ("q", "c", 4, "day"), ("q", "c", 2, "night"))
+    lists = judge(situ.fit(TRAIN, "popular"), test, protocol="any", n=1)
+    assert lists.per_user["ndcg"].to_dict() == {"p": 1, "q": 0}
+    assert lists.overall["ndcg"] == 0.5
+    errors = judge(situ.fit(TRAIN, "mean"), test)
+    assert errors.per_user["rmse"].to_dict() == pytest.approx({"p": 1, "q": math.sqrt(2)})
+    assert errors.overall["rmse"] == pytest.approx(math.sqrt(5 / 3))
+
+
+def test_given_histories_take_the_place_of_the_models():
+    model, test = situ.fit(TRAIN, "popular"), table(("w", "b", 5, "day"), ("p", "b", 5, "day"))
+    assert judge(model, test, n=1).per_user["ndcg"].to_dict() == {"w": 1, "p": 0}
+    fresh = judge(model, test, table(("p", "a", 5, "day")), n=1)
+    assert fresh.per_user["ndcg"].to_dict() == {"w": 0, "p": 1}
+
+
+def test_the_paired_test_agrees_with_scipy_on_the_shared_users():
+    first, second = map(pd.Series, np.random.default_rng(0).normal(size=(2, 30)))
+    found = paired_test(first[:25], second[5:][::-1])
+    expected = stats.ttest_rel(first[5:25], second[5:25])
+    assert found.users == 20
+    assert (found.p, found.low, found.high) == pytest.approx(
+        (expected.pvalue, *expected.confidence_interval())
+    )
+
+
+def test_equal_figures_or_a_single_user_show_no_difference():
+    figures = pd.Series([0.5, 0.25, 1.0])
+    assert paired_test(figures, figures).p == 1
+    assert paired_test(figures[:1], figures * 2).p == 1
+    assert paired_test(figures, figures + 1).p == 0
