@@ -13,7 +13,8 @@ from pydantic import BaseModel, Field, FiniteFloat
 
 from situ.data.arrays import Flags, Floats, Ints
 from situ.data.ratings import History, Ratings
-from situ.data.values import Context, clean_dimensions
+from situ.data.values import Context, Kind, clean_dimensions
+from situ.data.vocabulary import UNKNOWN
 
 
 class Parameters(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
@@ -28,12 +29,20 @@ class Parameters(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     dimensions: list[str] | None = Field(
         None, description="The context dimensions to use. Default: all."
     )
+    kinds: dict[str, Kind] = Field(
+        {}, description="Dimensions that hold a number, a time or a place, not a category."
+    )
     random_state: int = Field(0, ge=0, lt=2**32, description="The seed of all randomness.")
 
     @pydantic.field_validator("dimensions")
     @classmethod
     def _fold_names(cls, names: list[str] | None) -> list[str] | None:
         return names and clean_dimensions(names)
+
+    @pydantic.field_validator("kinds")
+    @classmethod
+    def _fold_keys(cls, kinds: dict[str, Kind]) -> dict[str, Kind]:
+        return dict(zip(clean_dimensions(kinds), kinds.values(), strict=True))
 
 
 P = TypeVar("P", bound=Parameters)
@@ -68,6 +77,18 @@ class Estimates(NamedTuple):
     """Items × (low, high): where 80 % of ratings are expected to fall."""
 
 
+class Part(NamedTuple):
+    """One term of an item's score."""
+
+    name: str
+    """What kind of term it is, such as `popularity`, `condition` or `history`."""
+    value: float
+    dimension: int = UNKNOWN
+    """For a condition's effect, its place in `Query.situation`."""
+    row: int = UNKNOWN
+    """For a past rating's effect, its place in `Query.history`."""
+
+
 class Algorithm(ABC, Generic[P]):
     Parameters: ClassVar[type[Parameters]] = Parameters
     revision: ClassVar[int] = 1
@@ -84,6 +105,8 @@ class Algorithm(ABC, Generic[P]):
     """Whether `rate` takes such a user, and UNKNOWN items. Otherwise `mean` answers."""
     takes_events: ClassVar[bool] = False
     """Whether it takes rows with no rating. Otherwise it never sees them."""
+    bins: ClassVar[bool] = True
+    """Whether numbers, times and places are put into bins for it. Otherwise it gets them raw."""
 
     @classmethod
     @abstractmethod
@@ -93,6 +116,10 @@ class Algorithm(ABC, Generic[P]):
     @abstractmethod
     def score(self, query: Query, wanted: Wanted) -> Floats:
         """A finite score for every item; higher is better."""
+
+    def explain(self, query: Query, wanted: Wanted, items: Ints) -> list[list[Part]]:
+        """For some of the best eligible items, the parts that add up to each one's score."""
+        return [[Part("score", score)] for score in self.score(query, wanted)[items].tolist()]
 
     def rate(self, query: Query, items: Ints) -> Floats:
         """A finite rating for each of the items, not yet clipped to the scale."""

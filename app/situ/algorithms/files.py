@@ -67,7 +67,10 @@ class _Folder:
 
     def replace(self, name: str, content: bytes | memoryview) -> None:
         partial = self.path / f"{name}.partial"
-        partial.write_bytes(content)
+        with partial.open("wb") as file:
+            file.write(content)
+            file.flush()
+            os.fsync(file.fileno())
         partial.replace(self.path / name)
 
     def verified(self, name: str) -> Path:

@@ -47,6 +47,7 @@ def encode(
         keys=np.array([situation_key(context) for context in contexts], np.int64)[sent],
         conditions=conditions,
         dimensions=used,
+        traits=np.empty((len(item_names), 0), np.int32),
         n_users=len(user_names),
         n_items=len(item_names),
         scale=bounds,

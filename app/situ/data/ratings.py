@@ -52,6 +52,8 @@ class Ratings:
     conditions: Ints
     """Distinct situations × dimensions, encoded by `dimensions`."""
     dimensions: Dimensions
+    traits: Ints
+    """Items × width: each item's numbered (attribute, value) pairs, padded with UNKNOWN."""
     n_users: int
     n_items: int
     scale: Scale

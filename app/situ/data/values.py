@@ -5,7 +5,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, timezone
 from functools import lru_cache
 from hashlib import blake2b
 from numbers import Real
@@ -18,6 +18,7 @@ Context = dict[str, str]
 """A cleaned situation: dimension to condition, with the unknown ones left out."""
 
 Exclude = Literal["rated", "situation", "none"]
+Kind = Literal["category", "number", "time", "place"]
 
 RESERVED_NAMES = ("user", "item", "rating", "timestamp")
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
@@ -38,6 +39,16 @@ class Rating(NamedTuple):
     rating: float
     context: Context
     timestamp: datetime | None = None
+
+
+class Event(NamedTuple):
+    """One cleaned click, order or the like."""
+
+    user: str
+    item: str
+    context: Context
+    timestamp: datetime | None = None
+    id: str | None = None
 
 
 def clean_id(value: object) -> str:
@@ -108,28 +119,34 @@ def clean_timestamp(value: object) -> datetime | None:
         return None
     try:
         if not isinstance(value, date) and (unix := _UNIX_TIME.fullmatch(text)):
-            moment = EPOCH + timedelta(seconds=float(text) / (1 if unix["seconds"] else 1000))
+            when = EPOCH + timedelta(seconds=float(text) / (1 if unix["seconds"] else 1000))
         else:
-            moment = datetime.fromisoformat(text.upper())
-        moment = moment.replace(tzinfo=moment.tzinfo or UTC)
-        ahead = moment.astimezone(UTC) - datetime.now(UTC)
+            when = datetime.fromisoformat(text.upper())
+        when = when.replace(tzinfo=when.tzinfo or UTC)
+        ahead = when.astimezone(UTC) - datetime.now(UTC)
     except (ValueError, OverflowError):
         raise InvalidInput(
             f"A timestamp must be ISO 8601, such as 2024-03-09T18:30:00+01:00, not {_shown(value)}."
         ) from None
     if ahead > _CLOCK_SKEW:
         raise InvalidInput(f"The timestamp {text} is more than five minutes ahead.")
-    return moment
+    return when
 
 
-def microseconds(moment: datetime) -> int:
+def microseconds(when: datetime) -> int:
     """A moment as Unix time in microseconds."""
-    return (moment - EPOCH) // timedelta(microseconds=1)
+    return (when - EPOCH) // timedelta(microseconds=1)
 
 
-def utc_offset(moment: datetime) -> int:
+def utc_offset(when: datetime) -> int:
     """A moment's distance from UTC in minutes."""
-    return int((moment.utcoffset() or timedelta()) / timedelta(minutes=1))
+    return int((when.utcoffset() or timedelta()) / timedelta(minutes=1))
+
+
+def moment(unix_microseconds: int, offset: int | None) -> datetime:
+    """The inverse of `microseconds` and `utc_offset`."""
+    zone = timezone(timedelta(minutes=offset or 0))
+    return (EPOCH + timedelta(microseconds=unix_microseconds)).astimezone(zone)
 
 
 def digest(text: str) -> int:
