@@ -1,0 +1,1 @@
+"""What lasts: the SQL database and the folder of model versions."""

@@ -1,0 +1,148 @@
+"""Dimensions, their conditions, and the situations that they make."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from dataclasses import dataclass
+
+import sqlalchemy as sa
+from sqlalchemy import Connection, delete, func, select
+
+from situ import limits
+from situ.data.values import Context, situation_key
+from situ.errors import InvalidInput, NotFound
+from situ.storage import changes
+from situ.storage.database import insert, insert_new
+from situ.storage.tables import conditions, dimensions, events, ratings, situations
+
+_NAMES = select(dimensions.c.name).order_by(dimensions.c.name)
+_KNOWN = select(situations.c.id).where(situations.c.id.in_(sa.bindparam("keys", expanding=True)))
+
+_moves = sa.Table(
+    "moves",
+    sa.MetaData(),
+    sa.Column("old_id", sa.BigInteger, primary_key=True, autoincrement=False),
+    sa.Column("new_id", sa.BigInteger),
+    prefixes=["TEMPORARY"],
+)
+
+
+@dataclass
+class Condition:
+    name: str
+    count: int
+
+
+@dataclass
+class Dimension:
+    name: str
+    conditions: list[Condition]
+
+
+def dimension_names(tx: Connection) -> list[str]:
+    return list(tx.scalars(_NAMES))
+
+
+def all_situations(tx: Connection) -> dict[int, Context]:
+    return {row.id: row.context for row in tx.execute(select(situations))}
+
+
+def known_situations(tx: Connection, keys: Collection[int]) -> set[int]:
+    return set(tx.scalars(_KNOWN, {"keys": list(keys)}))
+
+
+def register(
+    tx: Connection, contexts: Mapping[int, Context], columns: Iterable[str] = ()
+) -> list[str]:
+    """Store situations by key, and return the new dimensions. Past a limit, nothing is stored."""
+    sent: dict[str, set[str]] = defaultdict(set, {name: set() for name in columns})
+    for context in contexts.values():
+        for name, condition in context.items():
+            sent[name].add(condition)
+    known = dimension_names(tx)
+    new_dimensions = [name for name in sent if name not in known]
+    if len(known) + len(new_dimensions) > limits.DIMENSIONS:
+        raise InvalidInput(f"There can be at most {limits.DIMENSIONS} dimensions.", "context")
+    new_conditions = []
+    for name, names in sent.items():
+        stored = set(tx.scalars(select(conditions.c.name).where(conditions.c.dimension == name)))
+        if len(stored | names) > limits.CONDITIONS:
+            raise InvalidInput(
+                f"The dimension {name!r} can have at most {limits.CONDITIONS:,} conditions.",
+                f"context.{name}",
+            )
+        new_conditions += [{"dimension": name, "name": new} for new in names - stored]
+    insert_new(tx, dimensions, [{"name": name} for name in new_dimensions])
+    insert_new(tx, conditions, new_conditions)
+    insert_new(tx, situations, [{"id": key, "context": c} for key, c in contexts.items()])
+    return new_dimensions
+
+
+def describe(tx: Connection) -> list[Dimension]:
+    """Each dimension's conditions with their numbers of ratings and events, commonest first."""
+    rows = sa.union_all(
+        select(ratings.c.situation_id).where(ratings.c.rating.is_not(None)),
+        select(events.c.situation_id),
+    ).subquery()
+    contexts = all_situations(tx)
+    counts: dict[str, Counter[str]] = {name: Counter() for name in dimension_names(tx)}
+    for key, count in tx.execute(select(rows, func.count()).group_by(rows.c.situation_id)):
+        for name, condition in contexts[key].items():
+            counts[name][condition] += count
+    return [
+        Dimension(
+            name, [Condition(c, found[c]) for c in sorted(found, key=lambda c: (-found[c], c))]
+        )
+        for name, found in counts.items()
+    ]
+
+
+def drop(tx: Connection, name: str) -> None:
+    """Forget a dimension. Of ratings that differed only in it, the latest stays."""
+    if not tx.execute(delete(dimensions).where(dimensions.c.name == name)).rowcount:
+        raise NotFound(f"There is no context dimension {name!r}.")
+    tx.execute(delete(conditions).where(conditions.c.dimension == name))
+    reduced = {
+        key: {other: condition for other, condition in context.items() if other != name}
+        for key, context in all_situations(tx).items()
+        if name in context
+    }
+    moves = [{"old_id": key, "new_id": situation_key(c)} for key, c in reduced.items()]
+    register(tx, {situation_key(context): context for context in reduced.values()})
+    _moves.create(tx)
+    insert_new(tx, _moves, moves)
+    old = select(_moves.c.old_id)
+    users = [select(t.c.user_id).where(t.c.situation_id.in_(old)) for t in (ratings, events)]
+    changes.record(tx, tx.scalars(sa.union(*users)).all())
+    _move_ratings(tx)
+    moved = sa.update(events).where(events.c.situation_id == _moves.c.old_id)
+    tx.execute(moved.values(situation_id=_moves.c.new_id))
+    tx.execute(delete(ratings).where(ratings.c.situation_id.in_(old)))
+    tx.execute(delete(situations).where(situations.c.id.in_(old)))
+    _moves.drop(tx)
+
+
+def _move_ratings(tx: Connection) -> None:
+    """Copy to each new situation the latest rating, or failing that a mark of deletion."""
+    kept = [column for column in ratings.c if column.name != "situation_id"]
+    place = func.row_number().over(
+        partition_by=[ratings.c.user_id, ratings.c.item_id, _moves.c.new_id],
+        order_by=[ratings.c.rating.is_(None), ratings.c.timestamp.desc(), ratings.c.change.desc()],
+    )
+    moved = (
+        select(*kept, _moves.c.new_id.label("situation_id"), place.label("place"))
+        .join_from(ratings, _moves, ratings.c.situation_id == _moves.c.old_id)
+        .subquery()
+    )
+    names = ratings.c.keys()
+    copy = insert(tx, ratings).from_select(
+        names, select(*moved.c[*names]).where(moved.c.place == 1)
+    )
+    new = copy.excluded
+    later = ratings.c.rating.is_(None) | (new.timestamp > ratings.c.timestamp)
+    tx.execute(
+        copy.on_conflict_do_update(
+            index_elements=ratings.primary_key,
+            set_=dict(new.items()),
+            where=new.rating.is_not(None) & later,
+        )
+    )

@@ -1,0 +1,157 @@
+"""Connections and transactions, and all that differs between SQLite and PostgreSQL."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+import sqlalchemy as sa
+from sqlalchemy import Connection, exc
+from sqlalchemy.dialects import postgresql, sqlite
+
+from situ.errors import InvalidInput, SituError, Unavailable
+
+_WAIT_SECONDS = 5
+_MIGRATION_LOCK = 0x73697475  # "situ"
+
+
+class Database:
+    """Hands out transactions. The functions of this package take one as `tx`."""
+
+    def __init__(self, url: str) -> None:
+        self.engine = _engine(url)
+        self._sqlite = self.engine.name == "sqlite"
+
+    def close(self) -> None:
+        self.engine.dispose()
+
+    @contextmanager
+    def reading(self) -> Iterator[Connection]:
+        """A view of the database at one moment. It blocks nobody."""
+        with self.connect() as tx:
+            tx.exec_driver_sql(
+                "BEGIN" if self._sqlite else "SET TRANSACTION ISOLATION LEVEL REPEATABLE READ"
+            )
+            yield tx
+
+    @contextmanager
+    def writing(self) -> Iterator[Connection]:
+        """The one write lock. What is done under it is durable when the block ends."""
+        with self.connect() as tx:
+            self.lock(tx)
+            yield tx
+
+    def lock(self, tx: Connection) -> None:
+        tx.exec_driver_sql("BEGIN IMMEDIATE" if self._sqlite else "SELECT FROM state FOR UPDATE")
+
+    @contextmanager
+    def connect(self) -> Iterator[Connection]:
+        try:
+            with self.engine.connect() as tx:
+                yield tx
+                tx.commit()
+        except exc.TimeoutError as error:
+            raise Unavailable("The database is busy; try again.") from error
+        except exc.DatabaseError as error:
+            if type(error) not in (exc.OperationalError, exc.DatabaseError):
+                raise
+            cause = str(error.orig).splitlines()[0].rstrip(".")
+            raise Unavailable(f"The database is not available: {cause}.") from error
+
+    def migrate(self) -> None:
+        """Bring the schema up to date. Of several processes that start together, one does."""
+        from alembic import command, config, migration, script, util
+
+        settings = config.Config()
+        settings.set_main_option("script_location", "situ.migrations:")
+        newest = script.ScriptDirectory.from_config(settings).get_current_head()
+        with self.connect() as tx:
+            if migration.MigrationContext.configure(tx).get_current_revision() == newest:
+                return
+            if self._sqlite:
+                self.lock(tx)
+            else:
+                tx.exec_driver_sql("SET LOCAL lock_timeout = 0")
+                tx.execute(sa.select(sa.func.pg_advisory_xact_lock(_MIGRATION_LOCK)))
+            settings.attributes["connection"] = tx
+            try:
+                command.upgrade(settings, "head")
+            except util.CommandError:
+                raise SituError(
+                    "The database belongs to a newer release of situ or to another program."
+                ) from None
+
+    @contextmanager
+    def staged(self, table: sa.Table, rows: Iterable[Sequence[object]]) -> Iterator[Connection]:
+        """Fill a temporary table by the fastest route, and only then take the write lock."""
+        with self.connect() as tx:
+            try:
+                table.create(tx)
+                if self._sqlite:
+                    tx.exec_driver_sql("PRAGMA cache_size = -262144")
+                    tx.exec_driver_sql("BEGIN")
+                self._copy(tx, table, rows)
+                tx.commit()
+                self.lock(tx)
+                yield tx
+                tx.commit()
+            finally:
+                tx.invalidate()  # Closing the connection drops the table and the large cache.
+
+    def _copy(self, tx: Connection, table: sa.Table, rows: Iterable[Sequence[object]]) -> None:
+        cursor: Any = tx.connection.cursor()
+        try:
+            if self._sqlite:
+                marks = ", ".join("?" * len(table.columns))
+                cursor.executemany(f"INSERT INTO {table.name} VALUES ({marks})", rows)
+            else:
+                with cursor.copy(f"COPY {table.name} FROM STDIN") as copy:
+                    for row in rows:
+                        copy.write_row(row)
+        except tx.dialect.loaded_dbapi.OperationalError as error:
+            raise exc.OperationalError(None, None, error) from error
+
+
+def insert(tx: Connection, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
+    """An INSERT that can say what happens on a conflict."""
+    return sqlite.insert(table) if tx.dialect.name == "sqlite" else postgresql.insert(table)
+
+
+def insert_new(tx: Connection, table: sa.Table, rows: Sequence[dict[str, Any]]) -> None:
+    """Insert the rows whose keys are not there yet."""
+    if rows:
+        tx.execute(insert(tx, table).on_conflict_do_nothing(), rows)
+
+
+def _engine(text: str) -> sa.Engine:
+    options: dict[str, Any] = {"hide_parameters": True, "pool_timeout": _WAIT_SECONDS}
+    with suppress(exc.ArgumentError, ValueError):
+        url = sa.make_url(text)
+        if url.get_backend_name() in ("postgres", "postgresql"):
+            waits = {"connect_timeout": "3", "tcp_user_timeout": "10000"}
+            url = url.set(drivername="postgresql+psycopg", query={**waits, **url.query})
+            engine = sa.create_engine(url, pool_pre_ping=True, **options)
+            sa.event.listen(engine, "connect", _prepare_postgresql)
+            return engine
+        if url.drivername == "sqlite" and url.database not in (None, "", ":memory:"):
+            arguments = {"timeout": _WAIT_SECONDS, "isolation_level": None}
+            engine = sa.create_engine(url, connect_args=arguments, **options)
+            sa.event.listen(engine, "connect", _prepare_sqlite)
+            return engine
+    raise InvalidInput(
+        "SITU_DATABASE_URL must be sqlite:///FILE or postgresql://USER:PASSWORD@HOST/NAME."
+    )
+
+
+def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
+    # The switch to WAL is kept in the file. It does not wait for a process that is making it too.
+    with suppress(sqlite3.OperationalError):
+        connection.execute("PRAGMA journal_mode = WAL")
+    connection.execute("PRAGMA synchronous = FULL")
+    connection.execute("PRAGMA secure_delete = ON")
+    connection.execute("PRAGMA journal_size_limit = 67108864")
+
+
+def _prepare_postgresql(connection: Any, _: object) -> None:
+    connection.execute(f"SET lock_timeout = '{_WAIT_SECONDS}s'")
+    connection.commit()

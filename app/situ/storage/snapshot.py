@@ -1,0 +1,66 @@
+"""All the data at one moment, as tables."""
+
+from typing import NamedTuple
+
+import pandas as pd
+import sqlalchemy as sa
+from pandas.api.types import union_categoricals
+from sqlalchemy import Connection, select
+
+from situ.data.ratings import Scale
+from situ.data.table import Table
+from situ.storage import changes, context, scale, tables
+
+_CHUNK_ROWS = 200_000
+_TYPES = {
+    "user": "category",
+    "item": "category",
+    "situation": "int64",
+    "rating": "float64",
+    "timestamp": "Int64",
+    "utc_offset": "Int16",
+    "change": "int64",
+    "imported": "bool",
+    "id": "int64",
+}
+
+
+class Snapshot(NamedTuple):
+    ratings: Table
+    events: Table
+    """Both have all of their SQL table's columns, `change` among them."""
+    scale: Scale
+    change: int
+
+
+def take(tx: Connection, deleted: bool = False) -> Snapshot:
+    """Read everything. With `deleted`, deleted ratings are there too, as NaN."""
+    contexts = context.all_situations(tx)
+    dimensions = context.dimension_names(tx)
+
+    def table(source: sa.Table, wanted: sa.ColumnElement[bool]) -> Table:
+        rows = _read(tx, select(source).where(wanted).order_by(*source.primary_key))
+        rows["situation"], keys = pd.factorize(rows["situation"])
+        return Table(rows, [contexts[key] for key in keys.tolist()], dimensions)
+
+    return Snapshot(
+        table(tables.ratings, sa.true() if deleted else tables.ratings.c.rating.is_not(None)),
+        table(tables.events, sa.true()),
+        scale.get(tx),
+        changes.current(tx),
+    )
+
+
+def _read(tx: Connection, query: sa.Select[*tuple[object, ...]]) -> pd.DataFrame:
+    """Read in chunks, so that only distinct ids stay in memory as text."""
+    result = tx.execute(query.execution_options(yield_per=_CHUNK_ROWS))
+    names = [name.removesuffix("_id") for name in result.keys()]  # noqa: SIM118
+    types = {name: _TYPES[name] for name in names}
+    chunks = [
+        pd.DataFrame(list(map(tuple, rows)), columns=names).astype(types)
+        for rows in result.partitions()
+    ]
+    if not chunks:
+        return pd.DataFrame(columns=names).astype(types)
+    ids = {name: union_categoricals([c.pop(name) for c in chunks]) for name in ("user", "item")}
+    return pd.concat(chunks, ignore_index=True).assign(**ids)

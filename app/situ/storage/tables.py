@@ -1,0 +1,171 @@
+"""The schema. `migrations/` builds it, and a test holds the two together."""
+
+from datetime import datetime, timedelta
+
+from sqlalchemy import (
+    JSON,
+    BigInteger,
+    Boolean,
+    Column,
+    Dialect,
+    Double,
+    Integer,
+    MetaData,
+    SmallInteger,
+    Table,
+    Text,
+    TypeDecorator,
+)
+
+from situ.data.values import EPOCH, microseconds
+
+# Compared byte by byte, so that both databases order and page through ids alike.
+Name = Text().with_variant(Text(collation="C"), "postgresql")
+
+
+class Moment(TypeDecorator[datetime]):
+    """A time, stored as Unix microseconds."""
+
+    impl = BigInteger
+    cache_ok = True
+
+    def process_bind_param(self, value: datetime | None, dialect: Dialect) -> int | None:
+        return None if value is None else microseconds(value)
+
+    def process_result_value(self, value: int | None, dialect: Dialect) -> datetime | None:
+        return None if value is None else EPOCH + timedelta(microseconds=value)
+
+
+metadata = MetaData()
+
+# One row. Every writer locks it first, so change numbers are handed out in commit order.
+state = Table(
+    "state",
+    metadata,
+    Column("id", Integer, primary_key=True, autoincrement=False),
+    Column("change", BigInteger, nullable=False),
+    Column("scale_low", Double),
+    Column("scale_high", Double),
+)
+
+dimensions = Table("dimensions", metadata, Column("name", Name, primary_key=True))
+
+conditions = Table(
+    "conditions",
+    metadata,
+    Column("dimension", Name, primary_key=True),
+    Column("name", Name, primary_key=True),
+    sqlite_with_rowid=False,
+)
+
+situations = Table(
+    "situations",
+    metadata,
+    Column("id", BigInteger, primary_key=True, autoincrement=False),  # situation_key(context)
+    Column("context", JSON, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+ratings = Table(
+    "ratings",
+    metadata,
+    Column("user_id", Name, primary_key=True),
+    Column("item_id", Name, primary_key=True),
+    Column("situation_id", BigInteger, primary_key=True),
+    Column("rating", Double),  # NULL once deleted: the row stays, so no import brings it back.
+    Column("timestamp", BigInteger, nullable=False),  # Unix microseconds.
+    Column("utc_offset", SmallInteger),  # Minutes; NULL where the timestamp is the arrival time.
+    Column("imported", Boolean, nullable=False),
+    Column("change", BigInteger, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+events = Table(
+    "events",
+    metadata,
+    Column("user_id", Name, primary_key=True),
+    Column("id", BigInteger, primary_key=True, autoincrement=False),
+    Column("item_id", Name, nullable=False),
+    Column("situation_id", BigInteger, nullable=False),
+    Column("timestamp", BigInteger, nullable=False),
+    Column("utc_offset", SmallInteger),
+    Column("change", BigInteger, nullable=False),
+    sqlite_with_rowid=False,
+)
+
+# These two know a user by digest(id), so that an erasure leaves no id behind.
+changed_users = Table(
+    "changed_users",
+    metadata,
+    Column("user_key", BigInteger, primary_key=True, autoincrement=False),
+    Column("change", BigInteger, nullable=False, index=True),
+    sqlite_with_rowid=False,
+)
+
+erasures = Table(
+    "erasures",
+    metadata,
+    Column("change", BigInteger, primary_key=True, autoincrement=False),
+    Column("user_key", BigInteger, nullable=False, index=True),
+    Column("erased_at", Moment, nullable=False),
+)
+
+imports = Table(
+    "imports",
+    metadata,
+    Column("fingerprint", BigInteger, primary_key=True, autoincrement=False),
+    Column("length", BigInteger, nullable=False),
+)
+
+models = Table(
+    "models",
+    metadata,
+    Column("name", Name, primary_key=True),
+    Column("algorithm", Text, nullable=False),
+    Column("parameters", JSON, nullable=False),
+    Column("schedule", Text),  # NULL: SITU_SCHEDULE.
+    Column("checked_at", Moment, nullable=False),  # When the schedule last fell due.
+    Column("live", Integer),
+    Column("held", Boolean, nullable=False),  # By a rollback.
+    Column("last_version", Integer, nullable=False),
+)
+
+versions = Table(
+    "versions",
+    metadata,
+    Column("model", Name, primary_key=True),
+    Column("version", Integer, primary_key=True, autoincrement=False),
+    Column("folder", Text, nullable=False),
+    Column("algorithm", Text, nullable=False),
+    Column("revision", Integer, nullable=False),
+    Column("parameters", JSON, nullable=False),
+    Column("change", BigInteger, nullable=False),
+    Column("data", JSON, nullable=False),
+    Column("figures", JSON, nullable=False),
+    Column("created_at", Moment, nullable=False),
+    Column("seconds", Double, nullable=False),
+    Column("was_live", Boolean, nullable=False),
+    Column("problem", Text),  # Why a server could not load it.
+)
+
+trainings = Table(
+    "trainings",
+    metadata,
+    Column("id", Integer, primary_key=True),
+    Column("model", Name, nullable=False),
+    Column("cause", Text, nullable=False),
+    Column("algorithm", Text),
+    Column("parameters", JSON, nullable=False),
+    Column("status", Text, nullable=False, index=True),
+    Column("reason", Text),
+    Column("version", Integer),
+    Column("attempts", Integer, nullable=False),
+    Column("folder", Text),  # Of the present attempt, which it also identifies.
+    Column("lease_until", Moment),
+    Column("created_at", Moment, nullable=False),
+    Column("finished_at", Moment),
+    sqlite_autoincrement=True,
+)
+
+# Every folder that a training may have written to. Cleaning up deletes from this list alone.
+folders = Table("folders", metadata, Column("name", Name, primary_key=True))
