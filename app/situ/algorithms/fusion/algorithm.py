@@ -5,13 +5,12 @@ from typing import Self
 
 import numpy as np
 
-from situ.algorithms.baselines import Mean, MeanParameters
-from situ.algorithms.contract import Algorithm, Query, Wanted
+from situ.algorithms.contract import Algorithm, Estimates, Query, Wanted
 from situ.algorithms.fusion.parameters import FusionParameters
 from situ.algorithms.fusion.ranker import Ranker
+from situ.algorithms.fusion.rater import Rater
 from situ.data.arrays import Floats, Ints
 from situ.data.ratings import Ratings
-from situ.data.vocabulary import UNKNOWN
 
 
 @dataclass(frozen=True)
@@ -26,13 +25,13 @@ class Fusion(Algorithm[FusionParameters]):
     takes_events = True
 
     ranker: Ranker
-    mean: Mean | None
+    rater: Rater | None
 
     @classmethod
     def fit(cls, data: Ratings, parameters: FusionParameters, rng: np.random.Generator) -> Self:
         rated = data.rated()
-        mean = Mean.fit(rated, MeanParameters(), rng) if len(rated) else None
-        return cls(Ranker.fit(data, parameters, rng), mean)
+        rater = Rater.fit(rated, parameters, rng) if len(rated) else None
+        return cls(Ranker.fit(data, parameters, rng), rater)
 
     def score(self, query: Query, wanted: Wanted) -> Floats:
         items, scores = self.ranker.shortlist(query, wanted)
@@ -41,11 +40,8 @@ class Fusion(Algorithm[FusionParameters]):
         return everything
 
     def rate(self, query: Query, items: Ints) -> Floats:
-        assert self.mean is not None
-        visitor = query._replace(user=UNKNOWN)
-        history = query.history.take(~np.isnan(query.history.values))
-        residuals = history.values - self.mean.rate(visitor, history.items)
-        alike = np.exp(-(history.conditions != query.situation).sum(axis=1) / 2)
-        weights = 0.1 + 3 * alike * (items[:, None] == history.items)
-        shift = weights @ residuals / (weights.sum(axis=1) + 0.3)
-        return np.asarray(self.mean.rate(visitor, items) + shift, np.float32)
+        return self.estimate(query, items).ratings
+
+    def estimate(self, query: Query, items: Ints) -> Estimates:
+        assert self.rater is not None, "Model asks for ratings only where it was given some."
+        return self.rater.estimate(query, items)

@@ -6,7 +6,7 @@ conditions, or pairs of conditions, seen in training. Here "unknown" is a condit
 
 from collections.abc import Sequence
 from itertools import combinations
-from typing import NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -14,6 +14,9 @@ from situ.algorithms.compiled import kernel
 from situ.data.arrays import Floats, Ints, Longs
 from situ.data.ratings import Ratings
 from situ.data.vocabulary import UNKNOWN
+
+if TYPE_CHECKING:
+    from scipy.sparse import csr_array
 
 Pair = tuple[int, int]
 
@@ -35,6 +38,12 @@ class Cells(NamedTuple):
     starts: Longs
     values: Ints
     amounts: Floats
+
+    @classmethod
+    def of(cls, table: "csr_array[Any]") -> "Cells":
+        table.sort_indices()
+        starts, values = table.indptr.astype(np.int64), table.indices.astype(np.int32)
+        return cls(starts, values, table.data.astype(np.float32))
 
 
 def collect_facets(data: Ratings, pairs: Sequence[Pair]) -> tuple[Facets, Ints]:

@@ -78,7 +78,6 @@ def count_lifts(liked: Ratings, dampings: dict[Pair, float]) -> Lifts:
     counts = sparse.csr_array(
         by_situation @ sparse.csr_array(holds, shape=(n_situations, n_values))
     )
-    counts.sort_indices()
     by_value = counts.tocsc()
     value = np.arange(n_values).repeat(np.diff(by_value.indptr))
     place = np.arange(len(value)) - by_value.indptr[value]
@@ -91,11 +90,7 @@ def count_lifts(liked: Ratings, dampings: dict[Pair, float]) -> Lifts:
         np.array(list(dampings.values()), np.float32),
         (counts.sum(axis=0) / max(len(liked), 1)).astype(np.float32),
         np.bincount(liked.items, minlength=liked.n_items).astype(np.float32),
-        Cells(
-            counts.indptr.astype(np.int64),
-            counts.indices.astype(np.int32),
-            counts.data.astype(np.float32),
-        ),
+        Cells.of(counts),
         leaders,
     )
 
