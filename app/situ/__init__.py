@@ -9,15 +9,30 @@ if TYPE_CHECKING:
     from situ.algorithms.fitting import fit
     from situ.algorithms.model import Model, load
     from situ.data.reading import read_ratings
+    from situ.evaluation.comparison import evaluate
+    from situ.evaluation.context import context_report
+    from situ.evaluation.tuning import tune
 
-__all__ = ["Model", "SituError", "fit", "load", "read_ratings"]
+__all__ = [
+    "Model",
+    "SituError",
+    "context_report",
+    "evaluate",
+    "fit",
+    "load",
+    "read_ratings",
+    "tune",
+]
 
 # pandas and Numba take a second to import, which `situ --help` should not pay.
 _HOMES = {
     "Model": "situ.algorithms.model",
+    "context_report": "situ.evaluation.context",
+    "evaluate": "situ.evaluation.comparison",
     "fit": "situ.algorithms.fitting",
     "load": "situ.algorithms.model",
     "read_ratings": "situ.data.reading",
+    "tune": "situ.evaluation.tuning",
 }
 
 

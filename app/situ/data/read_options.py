@@ -1,8 +1,10 @@
 """How to read a ratings file. The command line builds its options from this declaration."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Annotated, Literal
+
+from situ.data.values import Kind
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -16,6 +18,9 @@ class ReadOptions:
     context: Annotated[Sequence[str] | None, "The context columns, as a,b,c, or '' for none."] = (
         None
     )
+    kinds: Annotated[
+        Mapping[str, Kind], "What a dimension holds, as name=number, time or place. Repeatable."
+    ] = field(default_factory=dict)
     events: Annotated[bool, "Read each row as a click or an order, with no rating."] = False
     skip_bad_rows: Annotated[bool, "Leave out and list the rows that cannot be read."] = False
     sheet: Annotated[str | None, "The sheet of a workbook."] = None

@@ -8,7 +8,7 @@ import pandas as pd
 from situ.data.read_options import ReadOptions
 from situ.data.table import Table
 
-__all__ = ["ReadOptions", "Reading", "read_ratings", "read_table"]
+__all__ = ["ReadOptions", "Reading", "read_cells", "read_ratings", "read_table"]
 
 
 class Reading(NamedTuple):
@@ -18,12 +18,21 @@ class Reading(NamedTuple):
     """What was understood, as sentences."""
 
 
-def read_table(path: str | os.PathLike[str], options: ReadOptions) -> Reading:
-    """Read a file of ratings or events."""
+_DEFAULTS = ReadOptions()
+
+
+def read_cells(path: str | os.PathLike[str], options: ReadOptions = _DEFAULTS) -> pd.DataFrame:
+    """A file's cells as text under its header, indexed by line."""
     cells = pd.read_csv(path, dtype=str, keep_default_na=False, index_col=False)
     cells.index = pd.RangeIndex(2, len(cells) + 2, name="line")
+    return cells
+
+
+def read_table(path: str | os.PathLike[str], options: ReadOptions = _DEFAULTS) -> Reading:
+    """Read a file of ratings or events."""
+    cells = read_cells(path, options)
     roles = {getattr(options, role): role for role in ("user", "item", "rating", "timestamp")}
-    table = Table.from_frame(cells.rename(columns=roles))
+    table = Table.from_frame(cells.rename(columns=roles), options.kinds)
     return Reading(table, [f"Context: {', '.join(table.dimensions) or 'none'}."])
 
 

@@ -1,7 +1,7 @@
 """Cleaned rows that still carry their names: what files, DataFrames and the database yield."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import timedelta, timezone
 from typing import Any, Self, TypeVar
 
@@ -11,7 +11,8 @@ from numpy.typing import NDArray
 
 from situ import limits
 from situ.data import values
-from situ.data.values import RESERVED_NAMES, Context
+from situ.data.arrays import Flags
+from situ.data.values import RESERVED_NAMES, Context, Kind
 from situ.errors import InvalidInput
 
 T = TypeVar("T")
@@ -31,9 +32,10 @@ class Table:
     rows: pd.DataFrame
     contexts: list[Context]
     dimensions: list[str]
+    kinds: Mapping[str, Kind] = field(default_factory=dict)
 
     @classmethod
-    def from_frame(cls, frame: pd.DataFrame) -> Self:
+    def from_frame(cls, frame: pd.DataFrame, kinds: Mapping[str, Kind] | None = None) -> Self:
         """Clean a frame of user, item, [rating], [timestamp] and a column per dimension."""
         if not isinstance(frame, pd.DataFrame):
             raise InvalidInput(f"Expected a DataFrame, not {type(frame).__name__}.")
@@ -47,7 +49,8 @@ class Table:
                 raise InvalidInput(f"There is no {name!r} column.")
             rows[name] = _categories(frame[name], values.clean_id)
         dimensions = values.clean_dimensions(c for c in frame if c not in RESERVED_NAMES)
-        rows["situation"], contexts = _situations(frame[dimensions])
+        kinds = {values.fold(name): kind for name, kind in (kinds or {}).items()}
+        rows["situation"], contexts = _situations(frame[dimensions], kinds)
         if "rating" in frame:
             codes, ratings = _clean(frame["rating"], values.clean_rating)
             rows["rating"] = np.array(ratings, np.float64)[codes]
@@ -57,10 +60,17 @@ class Table:
             for name, part in parts.items():
                 numbers = [part(moment) if moment else None for moment in moments]
                 rows[name] = pd.array(numbers, "Int64")[codes]
-        return cls(rows, contexts, dimensions)
+        return cls(rows, contexts, dimensions, kinds)
+
+    @classmethod
+    def of(cls, ratings: "pd.DataFrame | Table") -> "Table":
+        return ratings if isinstance(ratings, Table) else cls.from_frame(ratings)
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    def take(self, rows: Flags) -> Self:
+        return replace(self, rows=self.rows[rows])
 
     def latest(self) -> Self:
         """One row per user, item and situation, oldest first. A row with no timestamp is newest."""
@@ -109,14 +119,16 @@ def _categories(column: "pd.Series[Any]", clean: Callable[[Any], str | None]) ->
     return pd.Categorical(pd.array(cleaned, "str"))[codes]
 
 
-def _situations(columns: pd.DataFrame) -> tuple[NDArray[np.intp], list[Context]]:
+def _situations(
+    columns: pd.DataFrame, kinds: Mapping[str, Kind]
+) -> tuple[NDArray[np.intp], list[Context]]:
     """Number the distinct situations, refining the numbering by one dimension at a time."""
     numbers = np.zeros(len(columns), np.intp)
     contexts: list[Context] = [{}]
     for name in columns.columns:
         column = _categories(columns[name], values.clean_condition)
         conditions = column.categories.tolist()
-        if len(conditions) > limits.CONDITIONS:
+        if len(conditions) > limits.CONDITIONS and kinds.get(name, "category") == "category":
             raise InvalidInput(
                 f"The column {name!r} has {len(conditions):,} different values, "
                 f"and a dimension can have at most {limits.CONDITIONS:,}."

@@ -1,7 +1,6 @@
 """Judging a fitted model on rows that it has not seen."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -9,11 +8,14 @@ import pandas as pd
 
 from situ.algorithms.model import Model, Profile
 from situ.data.table import Table
-from situ.data.values import Context, Exclude, Rating, situation_key
+from situ.data.values import Context, Event, Exclude, Rating, situation_key
 from situ.evaluation.metrics import ListQuality, list_quality
 
 Protocol = Literal["any", "liked", "new"]
 """Which test rows are hits: all, the liked ones, or those on items that the user never rated."""
+
+Histories = Mapping[str, Sequence[Rating | Event]]
+"""Each user's rows, oldest first. A user who is absent has none."""
 
 
 class Judgement(NamedTuple):
@@ -38,7 +40,7 @@ class _Case(NamedTuple):
 def judge(
     model: Model,
     test: Table,
-    histories: Table | None = None,
+    histories: Histories | None = None,
     *,
     protocol: Protocol = "liked",
     liked: float | None = None,
@@ -65,25 +67,18 @@ def judge(
     return Judgement(errors.overall | lists.overall, errors.per_user | lists.per_user)
 
 
-def _cases(model: Model, test: Table, histories: Table | None) -> Iterator[_Case]:
-    known = None if histories is None else _by_user(histories)
+def _cases(model: Model, test: Table, histories: Histories | None) -> Iterator[_Case]:
     items = test.rows["item"].to_numpy(object)
     ratings = test.rows.reindex(columns=["rating"])["rating"].to_numpy()
     profiles = {
-        user: model.profile(user) if known is None else model.profile_from(known[user], user)
+        user: model.profile(user)
+        if histories is None
+        else model.profile_from(histories.get(user, ()), user)
         for user in test.rows["user"].unique()
     }
     groups: dict[Any, Any] = test.rows.groupby(["user", "situation"]).indices
     for (user, situation), rows in groups.items():
         yield _Case(user, profiles[user], test.contexts[situation], items[rows], ratings[rows])
-
-
-def _by_user(table: Table) -> defaultdict[str, list[Rating]]:
-    rows = table.latest().rows.reindex(columns=["user", "item", "rating", "situation"])
-    ratings = defaultdict(list)
-    for user, item, rating, situation in rows.itertuples(index=False):
-        ratings[user].append(Rating(user, item, rating, table.contexts[situation]))
-    return ratings
 
 
 def _judge_ratings(model: Model, cases: list[_Case]) -> Judgement:

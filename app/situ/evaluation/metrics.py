@@ -7,6 +7,9 @@ from typing import NamedTuple
 ERRORS = ("mae", "rmse")
 """The metrics of predicted ratings. For these alone, lower is better."""
 
+HEADLINE = ("mae", "ndcg")
+"""The metrics that are drawn and tested: one of ratings, one of lists."""
+
 
 class ListQuality(NamedTuple):
     precision: float

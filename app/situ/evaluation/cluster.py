@@ -1,0 +1,58 @@
+"""A Dask cluster as joblib's back end."""
+
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any
+from uuid import uuid4
+
+from distributed import Client, KilledWorker, WorkerPlugin, get_worker
+from joblib import Parallel, parallel_config
+
+from situ.errors import Unavailable
+
+CONNECT_SECONDS = 10
+
+
+class _Holder(WorkerPlugin):
+    """The scheduler hands a plugin to every worker, also to one that joins or restarts later.
+
+    Scattered data would not do: Dask drops spare copies, and the last one dies with its worker.
+    """
+
+    def __init__(self, payload: object) -> None:
+        self.payload = payload
+
+
+@contextmanager
+def connect(
+    address: str, payload: object
+) -> Iterator[tuple[Callable[[], Any], Callable[..., Parallel]]]:
+    """Put a payload on every worker. Gives what fetches it there, and what makes a `Parallel`."""
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise Unavailable(f"No Dask scheduler answers at {address}: {error}.") from None
+    name = f"situ-{uuid4().hex}"
+    with client:
+        if not client.nthreads():
+            raise Unavailable(f"The cluster has no workers: run `dask worker {address}`.")
+        client.register_plugin(_Holder(payload), name)
+        try:
+            yield partial(_fetch, name), partial(_parallel, client)
+        except KilledWorker:
+            raise Unavailable(
+                "One task ended several workers in a row; they may have too little memory."
+            ) from None
+        finally:
+            client.unregister_worker_plugin(name)
+
+
+def _fetch(name: str) -> Any:
+    holder: Any = get_worker().plugins[name]
+    return holder.payload
+
+
+def _parallel(client: Client, **options: Any) -> Parallel:
+    with parallel_config("dask", client=client):
+        return Parallel(-1, **options)

@@ -1,0 +1,88 @@
+"""Does context help, and which dimensions are worth collecting?"""
+
+import os
+from dataclasses import dataclass
+from typing import Any
+
+import pandas as pd
+
+from situ.algorithms import registry
+from situ.data.table import Table
+from situ.errors import InvalidInput
+from situ.evaluation import chart
+from situ.evaluation.metrics import ERRORS, HEADLINE
+from situ.evaluation.plan import Plan
+from situ.evaluation.significance import paired_test
+from situ.evaluation.splits import without_repeats
+from situ.evaluation.validation import Contender, Progress, Scores, validator
+
+ALL = "ALL"
+"""Stands for the dimensions together. A dimension's name is lower case, so none can be this."""
+
+
+@dataclass(frozen=True, repr=False)
+class ContextReport:
+    plan: Plan
+    algorithm: str
+    gains: pd.DataFrame
+    """dimension, metric, gain, low, high, verdict. A positive gain is good, also for MAE."""
+
+    def __repr__(self) -> str:
+        return self.gains.round(3).to_string(index=False)
+
+    def to_dict(self) -> dict[str, Any]:
+        gains = self.gains.to_dict("records")
+        return {"plan": self.plan.model_dump(), "algorithm": self.algorithm, "gains": gains}
+
+    def save_chart(self, path: str | os.PathLike[str]) -> None:
+        """Draw the gains with their intervals, in the format that the file's name says."""
+        chart.draw_gains(self.gains, self.algorithm, self.plan, path)
+
+
+def context_report(
+    ratings: pd.DataFrame | Table,
+    algorithm: str = registry.DEFAULT,
+    *,
+    jobs: int | None = None,
+    cluster: str | None = None,
+    progress: Progress | None = None,
+    **options: Any,
+) -> ContextReport:
+    """What an algorithm loses without each dimension, and without all. Options are `evaluate`'s.
+
+    Every fit sees the same rows and answers the same queries, with the same exclusions.
+    """
+    table = without_repeats(Table.of(ratings))
+    plan, parameters = Plan.take_from(options)
+    plan = plan.for_table(table)
+    used = Contender(algorithm, parameters).dimensions(table)
+    if not used:
+        raise InvalidInput("There is no context dimension to report on.")
+    without = {name: [other for other in used if other != name] for name in used}
+    if len(used) > 1:
+        without = {ALL: []} | without
+    contenders = [
+        Contender(algorithm, parameters | {"dimensions": dimensions})
+        for dimensions in (used, *without.values())
+    ]
+    with validator(table, plan, jobs, cluster) as folds:
+        full, *lesser = folds.run(contenders, progress)
+    return ContextReport(plan, algorithm, _gains(full, dict(zip(without, lesser, strict=True))))
+
+
+def _gains(full: Scores, without: dict[str, Scores]) -> pd.DataFrame:
+    metrics = [metric for metric in HEADLINE if metric in full.per_user]
+    if not metrics:
+        raise InvalidInput("No test row could be a hit, so there is nothing to report.")
+    # Bonferroni: the intervals hold together at 95 %, so many dimensions bring no chance finding.
+    confidence = 1 - 0.05 / (len(without) * len(metrics))
+    rows = []
+    for name, lesser in without.items():
+        for metric in metrics:
+            sign = -1 if metric in ERRORS else 1
+            gain, low, high, *_ = paired_test(
+                sign * full.per_user[metric], sign * lesser.per_user[metric], confidence
+            )
+            verdict = "helps" if low > 0 else "harms" if high < 0 else "no clear gain"
+            rows.append((name, metric, gain, low, high, verdict))
+    return pd.DataFrame(rows, columns=["dimension", "metric", "gain", "low", "high", "verdict"])

@@ -1,0 +1,32 @@
+import pytest
+
+import situ
+from tests.planted import two_tastes
+
+RATINGS = two_tastes()
+
+
+def test_the_planted_dimension_helps_and_noise_does_not(tmp_path):
+    report = situ.context_report(RATINGS, folds=3)
+    helps = report.gains.query("verdict == 'helps'").groupby("dimension")["metric"].agg(list)
+    assert helps.to_dict() == {"ALL": ["mae", "ndcg"], "weather": ["mae", "ndcg"]}
+    assert report.gains.eval("low <= gain <= high").all()
+    report.save_chart(tmp_path / "gains.svg")
+    assert "mood" in (tmp_path / "gains.svg").read_text()
+
+
+def test_shuffled_contexts_show_no_gain():
+    contexts = RATINGS[["weather", "mood"]].sample(frac=1, random_state=0, ignore_index=True)
+    report = situ.context_report(RATINGS.assign(**contexts), folds=3)
+    assert len(report.gains) == 6
+    assert "helps" not in set(report.gains["verdict"])
+
+
+def test_an_algorithm_that_ignores_context_gains_exactly_nothing():
+    gains = situ.context_report(RATINGS, "mean", dimensions=["Weather"]).gains
+    assert gains[["dimension", "gain"]].to_numpy().tolist() == [["weather", 0], ["weather", 0]]
+
+
+def test_a_report_needs_context():
+    with pytest.raises(situ.SituError, match="no context dimension"):
+        situ.context_report(RATINGS[["user", "item", "rating"]], "mean")
