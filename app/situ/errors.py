@@ -24,6 +24,9 @@ class UnknownDimension(InvalidInput):
             field=f"context.{name}",
         )
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        return InvalidInput, (str(self), self.field)
+
 
 class NotFound(SituError):
     """The thing asked for does not exist."""

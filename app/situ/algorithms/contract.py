@@ -12,6 +12,7 @@ import pydantic
 from pydantic import BaseModel, Field, FiniteFloat
 
 from situ.data.arrays import Flags, Floats, Ints
+from situ.data.derived import Derived
 from situ.data.ratings import History, Ratings
 from situ.data.values import Context, Kind, clean_dimensions
 from situ.data.vocabulary import UNKNOWN
@@ -32,7 +33,15 @@ class Parameters(BaseModel, frozen=True, extra="forbid", allow_inf_nan=False):
     kinds: dict[str, Kind] = Field(
         {}, description="Dimensions that hold a number, a time or a place, not a category."
     )
+    derive: list[Derived] = Field(
+        [], max_length=3, description="Dimensions to derive from each row's timestamp."
+    )
     random_state: int = Field(0, ge=0, lt=2**32, description="The seed of all randomness.")
+
+    @pydantic.field_validator("dimensions", "derive", mode="before")
+    @classmethod
+    def _split_names(cls, names: object) -> object:
+        return [name for name in names.split(",") if name] if isinstance(names, str) else names
 
     @pydantic.field_validator("dimensions")
     @classmethod

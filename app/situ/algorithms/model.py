@@ -3,41 +3,39 @@
 import os
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from functools import cached_property
-from numbers import Integral
-from typing import TYPE_CHECKING, Any, NamedTuple, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 import numpy as np
 
-from situ import limits
 from situ.algorithms import files, registry
 from situ.algorithms.baselines import Mean, Popular
-from situ.algorithms.contract import Estimates, Query, Wanted
+from situ.algorithms.contract import Algorithm, Estimates, Part, Query, Wanted
+from situ.algorithms.likeness import Likeness
+from situ.algorithms.lists import Reason, Recommendation, clean_candidates, clean_length
+from situ.algorithms.profiles import Profile, build_profile
 from situ.algorithms.registry import AnyAlgorithm
 from situ.algorithms.selection import top
-from situ.data.arrays import Doubles, Ints
-from situ.data.ratings import History, Ratings
-from situ.data.values import Context, Exclude, Rating, clean_context, clean_id, situation_key
+from situ.data.arrays import Doubles, Flags, Floats, Ints
+from situ.data.derived import Derived, with_derived
+from situ.data.ratings import Ratings
+from situ.data.values import (
+    Context,
+    Event,
+    Exclude,
+    Rating,
+    clean_context,
+    clean_id,
+    parse_timestamp,
+)
 from situ.data.vocabulary import UNKNOWN, Vocabulary
 from situ.errors import InvalidInput, UnknownDimension
 
 if TYPE_CHECKING:
     import pandas as pd
 
-
-@dataclass(slots=True)
-class Recommendation:
-    item: str
-    score: float
-
-
-class Profile(NamedTuple):
-    """A user as one model sees them."""
-
-    user: int
-    history: History
-    other_items: Sequence[tuple[str, int]] = ()
-    """What they rated that the model does not know, each with its situation's key."""
+_STAND_INS_SCORED = 100
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -49,11 +47,13 @@ class Model:
     data: Ratings
     users: Vocabulary
     items: Vocabulary
+    """The items of `data`, and after them the catalogue's newcomers, which no algorithm sees."""
     columns: list[str]
     """Every dimension of the training rows, used or not."""
     mean: Mean | None
     """None where there were only events to learn from."""
     popular: Popular
+    likeness: Likeness
 
     def __repr__(self) -> str:
         return f"<situ.Model {self.name}: {len(self.users):,} users, {len(self.items):,} items>"
@@ -68,6 +68,12 @@ class Model:
         """Whether it predicts ratings."""
         return self.algorithm.rates and self.mean is not None
 
+    @property
+    def derived(self) -> list[Derived]:
+        """The dimensions that it takes from timestamps."""
+        names: list[Derived] = self.parameters["derive"]
+        return names
+
     def recommend(
         self,
         user: str | int,
@@ -75,37 +81,54 @@ class Model:
         n: int = 10,
         exclude: Exclude = "rated",
         candidates: Iterable[str | int] | None = None,
+        *,
+        explain: bool = False,
+        timestamp: datetime | str | None = None,
     ) -> list[Recommendation]:
         """The n best items for a user in a situation, best first.
 
         `exclude` leaves out all that the user has `rated`, what they rated in exactly this
         `situation`, or `none`. `candidates` limits the choice; unknown ones come last.
         """
-        if not isinstance(n, Integral) or not 1 <= n <= limits.LIST_LENGTH:
-            raise InvalidInput(f"n must be a whole number from 1 to {limits.LIST_LENGTH}.", "n")
         if exclude not in get_args(Exclude):
             raise InvalidInput("exclude must be 'rated', 'situation' or 'none'.", "exclude")
-        if isinstance(candidates, str):
-            raise InvalidInput("candidates must be a list of items, not one text.", "candidates")
         situation = clean_context(context)
         self._check_dimensions(situation)
-        choice = None if candidates is None else [clean_id(item) for item in candidates]
-        return self.rank(self.profile(clean_id(user)), situation, int(n), exclude, choice)
+        profile, choice = self.profile(clean_id(user)), clean_candidates(candidates)
+        when = parse_timestamp(timestamp)
+        return self.rank(
+            profile, situation, clean_length(n), exclude, choice, when=when, explain=explain
+        )
 
     def predict(self, frame: "pd.DataFrame") -> Doubles:
-        """One rating per row of user, item and dimensions."""
+        """One rating per row of user, item, [timestamp] and dimensions."""
         from situ.data.table import Table  # A server has no other use for pandas.
+        from situ.data.tally import split_by_time
 
-        self._check_rates()
-        table = Table.from_frame(frame)
+        self.check_rates()
+        table = Table.from_frame(frame, self.parameters["kinds"])
         self._check_dimensions(table.dimensions)
+        situations, contexts, _ = split_by_time(table.rows, table.contexts, self.derived)
         items = self.items.encode(table.rows["item"].tolist())
         ratings = np.empty(len(table))
-        groups: dict[Any, Any] = table.rows.groupby(["user", "situation"]).indices
+        by_case = table.rows.assign(situation=situations).groupby(["user", "situation"])
+        groups: dict[Any, Any] = by_case.indices
         for (user, situation), rows in groups.items():
-            context = table.contexts[situation]
+            context = contexts[situation]
             ratings[rows] = self.estimate(self.profile(user), context, items[rows]).ratings
-        return ratings.clip(*self.data.scale)
+        return ratings
+
+    def similar(
+        self, item: str | int, n: int = 10, allowed: Flags | None = None
+    ) -> list[Recommendation]:
+        """The n items most like one; the most rated, if the model does not know it."""
+        index = self.items.find(clean_id(item))
+        eligible = np.ones(len(self.items), bool) if allowed is None else allowed.copy()
+        if index == UNKNOWN:
+            scores = np.zeros(len(self.items), np.float32)
+        else:
+            scores, eligible[index] = self.likeness.similar(index, self.data), False
+        return self._listed(top(scores, eligible, clean_length(n)), scores)
 
     def save(self, folder: str | os.PathLike[str]) -> None:
         """Write the model into a folder, as arrays and JSON."""
@@ -116,24 +139,17 @@ class Model:
         index = self.users.find(user)
         return self._stranger if index == UNKNOWN else Profile(index, self.data.history(index))
 
-    def profile_from(self, ratings: Sequence[Rating], user: str | None = None) -> Profile:
+    def profile_from(self, rows: Iterable[Rating | Event], user: str | None = None) -> Profile:
         """A user with the given history, oldest first. With no `user`, a visitor."""
-        known = [rating for rating in ratings if rating.item in self.items]
-        history = History(
-            self.items.encode(rating.item for rating in known),
-            self.data.dimensions.encode_all([rating.context for rating in known]),
-            np.array([rating.rating for rating in known], np.float32),
-            np.zeros(len(known), np.float32),
-            np.array([situation_key(rating.context) for rating in known], np.int64),
-        )
-        others = [(r.item, situation_key(r.context)) for r in ratings if r.item not in self.items]
-        return Profile(UNKNOWN if user is None else self.users.find(user), history, others)
+        index, data = UNKNOWN if user is None else self.users.find(user), self.data
+        return build_profile(index, rows, self.items, data.n_items, data.dimensions, self.derived)
 
     def knows(self, profile: Profile) -> bool:
         """Whether answers for this user are personal, rather than a fallback."""
-        if self.algorithm.reads_history:
-            return len(self._visible(profile.history).items) > 0
-        return profile.user != UNKNOWN
+        algorithm, history = self.algorithm, profile.history
+        if not algorithm.reads_history:
+            return profile.user != UNKNOWN
+        return len(history.items) > 0 if algorithm.takes_events else history.has_ratings()
 
     def ignored(self, context: Context) -> list[str]:
         """The dimensions of a situation that the model cannot use."""
@@ -146,39 +162,50 @@ class Model:
         n: int,
         exclude: Exclude,
         candidates: Sequence[str] | None = None,
+        *,
+        allowed: Flags | None = None,
+        when: datetime | None = None,
+        explain: bool = False,
     ) -> list[Recommendation]:
-        """`recommend`, for input that is already clean."""
-        excluded, others_excluded = _excluded(profile, context, exclude)
-        eligible = np.full(len(self.items), candidates is None)
-        if candidates is not None:
-            indices = self.items.encode(candidates)
-            eligible[indices[indices != UNKNOWN]] = True
+        """`recommend`, for input that is already clean. `allowed` is a further mask of items."""
+        excluded, others = profile.excluded(context, exclude)
+        eligible = np.ones(len(self.items), bool) if candidates is None else self._mask(candidates)
+        if allowed is not None:
+            eligible &= allowed
         eligible[excluded] = False
+        if others:
+            eligible &= ~self._mask(others)
 
         able = self.algorithm.ranks_unknown or self.knows(profile)
         scorer = self.algorithm if able else self.popular
-        scores = scorer.score(
-            self._query(profile, context), Wanted(n, eligible, exclude == "rated")
-        )
+        query = self._query(profile, with_derived(context, when, self.derived))
+        wanted = Wanted(n, eligible[: self.data.n_items], exclude == "rated")
+        scores = scorer.score(query, wanted)
+        if len(eligible) > len(scores):
+            placed = self._newcomers(scorer, query, wanted, eligible[len(scores) :])
+            scores = np.concatenate([scores, placed])
         best = top(scores, eligible, n)
-        names = self.items.names
-        ranked = [
-            Recommendation(names[item], score)
-            for item, score in zip(best.tolist(), scores[best].tolist(), strict=True)
-        ]
+        ranked = self._listed(best, scores)
+        if explain:
+            self._explain(
+                ranked, scorer.explain(query, wanted, best[best < self.data.n_items]), query
+            )
         if candidates is not None and len(ranked) < n:
             last = ranked[-1].score if ranked else 0.0
             ranked += [
-                Recommendation(item, last)
+                Recommendation(item, last, parts=[Reason("unknown", last)] if explain else None)
                 for item in dict.fromkeys(candidates)
-                if item not in self.items and item not in others_excluded
+                if item not in self.items and item not in others
             ]
         return ranked[:n]
 
-    def estimate(self, profile: Profile, context: Context, items: Ints) -> Estimates:
+    def estimate(
+        self, profile: Profile, context: Context, items: Ints, when: datetime | None = None
+    ) -> Estimates:
         """Ratings inside the scale, for encoded items."""
-        mean = self._check_rates()
-        query = self._query(profile, context)
+        mean = self.check_rates()
+        query = self._query(profile, with_derived(context, when, self.derived))
+        items = np.where(items < self.data.n_items, items, UNKNOWN)
         known = (items != UNKNOWN) & self.knows(profile)
         if self.algorithm.rates_unknown or known.all():
             ratings, intervals = self.algorithm.estimate(query, items)
@@ -186,49 +213,78 @@ class Model:
             ratings, intervals = mean.estimate(query, items)
             if known.any():
                 ratings[known] = self.algorithm.rate(query, items[known])
-        scale = self.data.scale
-        return Estimates(
-            ratings.clip(*scale), None if intervals is None else intervals.clip(*scale)
-        )
+        return Estimates(self._clip(ratings), None if intervals is None else self._clip(intervals))
 
-    @cached_property
-    def _stranger(self) -> Profile:
-        return self.profile_from([])
-
-    def _query(self, profile: Profile, context: Context) -> Query:
-        situation = self.data.dimensions.encode(context)
-        return Query(profile.user, self._visible(profile.history), situation, context)
-
-    def _visible(self, history: History) -> History:
-        if self.algorithm.takes_events or not history.counts.any():
-            return history
-        return history.take(~np.isnan(history.values))
-
-    def _check_dimensions(self, names: Iterable[str]) -> None:
-        for name in names:
-            if name not in self.columns:
-                raise UnknownDimension(name, self.columns)
-
-    def _check_rates(self) -> Mean:
+    def check_rates(self) -> Mean:
+        """Refuse where there are no ratings to predict."""
         if not self.algorithm.rates:
             raise InvalidInput(f"{self.name} only ranks items; it predicts no ratings.", "model")
         if self.mean is None:
             raise InvalidInput("This model only ranks items: it was given no ratings.", "model")
         return self.mean
 
+    @cached_property
+    def _stranger(self) -> Profile:
+        return self.profile_from([])
+
+    def _query(self, profile: Profile, context: Context) -> Query:
+        history = profile.history
+        if not self.algorithm.takes_events and history.counts.any():
+            history = history.take(~np.isnan(history.values))
+        return Query(profile.user, history, self.data.dimensions.encode(context), context)
+
+    def _mask(self, items: Iterable[str]) -> Flags:
+        mask = np.zeros(len(self.items) + 1, bool)  # The last place takes the unknown ones.
+        mask[self.items.encode(items)] = True
+        return mask[:-1]
+
+    def _clip(self, ratings: Any) -> Any:
+        # In 64 bits, since the 32-bit form of an end of the scale may lie outside it.
+        return ratings.astype(np.float64).clip(*self.data.scale)
+
+    def _newcomers(
+        self, scorer: Algorithm[Any], query: Query, wanted: Wanted, eligible: Flags
+    ) -> Floats:
+        """Stand-ins are scored apart, since they count even where they may not be listed."""
+        if not eligible.any():
+            return np.zeros(len(eligible), np.float32)
+        needed = np.zeros(self.data.n_items, bool)
+        needed[self.likeness.stand_ins[eligible]] = True
+        scores = scorer.score(query, Wanted(_STAND_INS_SCORED, needed, wanted.only_new))
+        return self.likeness.place_newcomers(scores)
+
+    def _listed(self, best: Ints, scores: Floats) -> list[Recommendation]:
+        names = [self.items.names[item] for item in best.tolist()]
+        return list(map(Recommendation, names, scores[best].tolist()))
+
+    def _explain(self, ranked: list[Recommendation], parts: list[list[Part]], query: Query) -> None:
+        of_rated = iter(parts)
+        for entry in ranked:
+            if self.items.find(entry.item) < self.data.n_items:
+                entry.parts = [self._named(part, query) for part in next(of_rated)]
+            else:
+                entry.parts = [Reason("attributes", entry.score)]
+
+    def _named(self, part: Part, query: Query) -> Reason:
+        reason, dimensions = Reason(part.name, float(part.value)), self.data.dimensions
+        if part.dimension != UNKNOWN:
+            reason.dimension = list(dimensions.conditions)[part.dimension]
+            reason.condition = query.context.get(reason.dimension)
+        if part.row != UNKNOWN:
+            history, row = query.history, part.row
+            reason.item = self.items.names[history.items[row]]
+            reason.rating = (
+                None if np.isnan(history.values[row]) else float(str(history.values[row]))
+            )
+            reason.context = dimensions.decode(history.conditions[row])
+        return reason
+
+    def _check_dimensions(self, names: Iterable[str]) -> None:
+        for name in names:
+            if name not in self.columns:
+                raise UnknownDimension(name, self.columns)
+
 
 def load(folder: str | os.PathLike[str]) -> Model:
     """Read a model that `Model.save` wrote."""
     return files.read(folder, Model)
-
-
-def _excluded(profile: Profile, context: Context, exclude: Exclude) -> tuple[Ints, set[str]]:
-    """What a list must leave out: known items by index, and the others by name."""
-    history = profile.history
-    if exclude == "none":
-        return history.items[:0], set()
-    if exclude == "rated":
-        return history.items, {item for item, _ in profile.other_items}
-    here = situation_key(context)
-    others = {item for item, key in profile.other_items if key == here}
-    return history.items[history.keys == here], others

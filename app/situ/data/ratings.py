@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from situ.data.arrays import Flags, Floats, Ints, Longs
 from situ.data.dimensions import Dimensions
@@ -30,8 +31,11 @@ class History(NamedTuple):
     counts: Floats
     keys: Longs
 
-    def take(self, rows: Flags) -> "History":
+    def take(self, rows: NDArray[Any] | slice) -> "History":
         return History._make(column[rows] for column in self)
+
+    def has_ratings(self) -> bool:
+        return not np.isnan(self.values).all()
 
 
 @dataclass(frozen=True)

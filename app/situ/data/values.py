@@ -113,7 +113,7 @@ def clean_rating(value: object) -> float:
     raise InvalidInput(f"A rating must be a number, at most 1e9 in size, not {_shown(value)}.")
 
 
-def clean_timestamp(value: object) -> datetime | None:
+def parse_timestamp(value: object) -> datetime | None:
     """A moment with its UTC offset, from ISO 8601 or Unix time, or None where there is none."""
     if value is None or (text := str(value).strip()).lower() in _UNKNOWN_WORDS:
         return None
@@ -123,13 +123,19 @@ def clean_timestamp(value: object) -> datetime | None:
         else:
             when = datetime.fromisoformat(text.upper())
         when = when.replace(tzinfo=when.tzinfo or UTC)
-        ahead = when.astimezone(UTC) - datetime.now(UTC)
+        when.astimezone(UTC)  # Overflows at the ends of the calendar.
     except (ValueError, OverflowError):
         raise InvalidInput(
             f"A timestamp must be ISO 8601, such as 2024-03-09T18:30:00+01:00, not {_shown(value)}."
         ) from None
-    if ahead > _CLOCK_SKEW:
-        raise InvalidInput(f"The timestamp {text} is more than five minutes ahead.")
+    return when
+
+
+def clean_timestamp(value: object) -> datetime | None:
+    """The moment at which something happened, which cannot be in the future."""
+    when = parse_timestamp(value)
+    if when and when - datetime.now(UTC) > _CLOCK_SKEW:
+        raise InvalidInput(f"The timestamp {value} is more than five minutes ahead.")
     return when
 
 

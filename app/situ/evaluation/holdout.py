@@ -6,7 +6,8 @@ from typing import Any, Literal, NamedTuple
 import numpy as np
 import pandas as pd
 
-from situ.algorithms.model import Model, Profile
+from situ.algorithms.model import Model
+from situ.algorithms.profiles import Profile
 from situ.data.table import Table
 from situ.data.values import Context, Event, Exclude, Rating, situation_key
 from situ.evaluation.metrics import ListQuality, list_quality

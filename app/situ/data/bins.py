@@ -1,0 +1,86 @@
+"""Bins for numbers, times and places. Each is named by its centre, and the nearest centre wins."""
+
+import math
+import re
+from collections.abc import Collection, Mapping
+from contextlib import suppress
+from datetime import UTC, datetime, time
+from functools import cached_property
+
+import numpy as np
+
+from situ.data.values import Kind
+
+BINS = 8
+PLACE_BINS = 16
+
+_MOST_NUMBERED_CATEGORIES = 12  # Months.
+_CODE = re.compile(r"0\d")
+_PLACES_SAMPLED = 20_000
+
+Point = tuple[float, ...]
+
+
+class Bins:
+    def __init__(self, kind: Kind, centres: Collection[str]) -> None:
+        self._kind = kind
+        self._centres = centres
+
+    @cached_property
+    def _points(self) -> list[tuple[Point, str]]:
+        return [(point, name) for name in self._centres if (point := position(self._kind, name))]
+
+    def find(self, condition: str) -> str | None:
+        """The centre of a condition's bin; None if the condition is not of this kind."""
+        point = position(self._kind, condition)
+        if not point or not self._points:
+            return None
+        return min(self._points, key=lambda centre: math.dist(centre[0], point))[1]
+
+
+def guess_kind(conditions: Collection[str]) -> Kind:
+    """Many different numbers are measurements, unless they are padded like postcodes."""
+    measured = len(conditions) > _MOST_NUMBERED_CATEGORIES and all(
+        position("number", condition) and not _CODE.match(condition) for condition in conditions
+    )
+    return "number" if measured else "category"
+
+
+def choose_centres(kind: Kind, rows: Mapping[str, float]) -> list[str]:
+    """Centres that share the rows about equally, given each condition's number of rows."""
+    placed = sorted((point, name) for name in rows if (point := position(kind, name)))
+    if len(placed) <= (PLACE_BINS if kind == "place" else BINS):
+        return [name for _, name in placed]
+    weights = np.array([rows[name] for _, name in placed], np.float64)
+    shares = weights / weights.sum()
+    if kind == "place":
+        from scipy.cluster.vq import kmeans  # Slow to import, and serving does not need it.
+
+        rng = np.random.default_rng(0)
+        sample = rng.choice([point for point, _ in placed], _PLACES_SAMPLED, p=shares)
+        centres, _ = kmeans(sample, PLACE_BINS, iter=3, rng=rng)
+        return sorted({f"{latitude:.4f},{longitude:.4f}" for latitude, longitude in centres})
+    middles = np.searchsorted(shares.cumsum(), (np.arange(BINS) + 0.5) / BINS)
+    return [placed[k][1] for k in np.unique(middles)]
+
+
+def position(kind: Kind, condition: str) -> Point:
+    """Where a condition lies; empty if it is not of this kind."""
+    with suppress(ValueError, OverflowError):
+        point = (
+            (_seconds(condition),) if kind == "time" else tuple(map(float, condition.split(",")))
+        )
+        if len(point) == (2 if kind == "place" else 1) and all(abs(x) < 1e100 for x in point):
+            return point
+    return ()
+
+
+def _seconds(condition: str) -> float:
+    """A number as it is, a time of day since midnight, and a date since 1970."""
+    with suppress(ValueError):
+        return float(condition)
+    if re.match(r"\d\d?:", condition):
+        clock = time.fromisoformat(condition.upper().zfill(5))
+        return clock.hour * 3600 + clock.minute * 60 + clock.second
+    when = datetime.fromisoformat(condition.upper())
+    return when.replace(tzinfo=when.tzinfo or UTC).timestamp()
