@@ -1,0 +1,1 @@
+"""The steps of reading a file. `situ.data.reading` puts them together."""

@@ -1,0 +1,36 @@
+"""Numbers as they are written around the world."""
+
+from situ.data.files.cells import Texts
+from situ.data.read_options import ReadOptions
+from situ.errors import InvalidInput
+
+NUMBER = r"[-+−]?(\d+([.,]\d+)*|[.,]\d+)([eE][-+]?\d+)?"
+
+_DECIMAL_COMMA = r"[-+]?\d*,\d+([eE][-+]?\d+)?"
+
+
+def with_points(texts: Texts, options: ReadOptions) -> Texts:
+    """Numbers with a decimal point and no grouping. Any other text is left as it is."""
+    texts = texts.str.replace("−", "-")
+    comma = options.decimal == "comma" if options.decimal else _has_decimal_commas(texts)
+    if options.decimal or not comma:
+        group, mark = ".," if comma else ",."
+        grouped = texts.str.fullmatch(_grouped(group, mark))
+        texts = texts.mask(grouped, texts.str.replace(group, ""))
+    if comma:
+        texts = texts.mask(texts.str.fullmatch(_DECIMAL_COMMA), texts.str.replace(",", "."))
+    return texts
+
+
+def _grouped(group: str, mark: str) -> str:
+    return rf"[-+]?[1-9]\d{{0,2}}([{group}]\d{{3}})+([{mark}]\d+)?"
+
+
+def _has_decimal_commas(texts: Texts) -> bool:
+    commas = texts[texts.str.fullmatch(_DECIMAL_COMMA)]
+    if len(commas) and commas.str.fullmatch(_grouped(",", ".")).all():
+        raise InvalidInput(
+            f"In the column {texts.name!r}, the comma of {commas.iloc[0]} may mark decimals or "
+            "thousands; say --decimal comma or --decimal point."
+        )
+    return len(commas) > 0
