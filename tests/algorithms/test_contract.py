@@ -8,8 +8,20 @@ import situ
 from situ.algorithms.registry import ALGORITHMS
 from tests.planted import two_tastes
 
-RATINGS = two_tastes()
 SUN, RAIN = {"weather": "sun"}, {"weather": "rain"}
+
+# Beside the steady users, some enjoy `a` items in the sun and put up with `b` items in the rain.
+FICKLE = pd.DataFrame(
+    [
+        (f"f{user}", f"{taste}-{weather}-{k}", rating - (user + k) % 2, weather, "calm")
+        for user in range(12)
+        for taste, weather, rating in (("a", "sun", 5.0), ("b", "rain", 3.0))
+        for k in range(8)
+        if (user + k) % 4
+    ],
+    columns=["user", "item", "rating", "weather", "mood"],
+)
+RATINGS = pd.concat([two_tastes(), FICKLE], ignore_index=True)
 
 
 @pytest.fixture(scope="module", params=ALGORITHMS)
@@ -60,7 +72,7 @@ def test_it_says_truly_whether_the_situation_reorders_lists(model):
     def order(user, context):
         return [entry.item for entry in model.recommend(user, context, 32, "none")]
 
-    changed = any(order(f"u{k}", SUN) != order(f"u{k}", RAIN) for k in range(20))
+    changed = any(order(user, SUN) != order(user, RAIN) for user in RATINGS["user"].unique())
     assert changed == model.algorithm.reorders
 
 

@@ -2,19 +2,28 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 from pydantic import Field
 
 from situ.algorithms.compiled import kernel
 from situ.algorithms.contract import Algorithm, Parameters, Query, Wanted
+from situ.algorithms.stars import stars
 from situ.data.arrays import Doubles, Floats, Ints, Longs
 from situ.data.ratings import Ratings
 from situ.data.vocabulary import UNKNOWN
 
 
-class MeanParameters(Parameters, frozen=True):
+class RankParameters(Parameters, frozen=True):
+    rank_by: Literal["support", "rating"] = Field(
+        "support",
+        description="What orders a list: the summed ratings that speak for an item, or its "
+        "predicted rating, which is the published form and favours obscure items.",
+    )
+
+
+class MeanParameters(RankParameters, frozen=True):
     damping: float = Field(3, gt=0, le=1e6, description="Pulls a thinly supported bias toward 0.")
 
 
@@ -22,7 +31,9 @@ class MeanParameters(Parameters, frozen=True):
 class Mean(Algorithm[MeanParameters]):
     """The mean rating, plus a user's and an item's bias.
 
-    r(u,i) = μ + b[u] + b[i], by alternating damped means. An unknown id has no bias.
+    r(u,i) = μ + b[u] + b[i], by alternating damped means. An unknown id has no bias. Lists follow
+    the sum of an item's ratings, which is its mean with 0 from everyone who passed it over.
+    Memory: users + items.
     """
 
     Parameters = MeanParameters
@@ -31,6 +42,8 @@ class Mean(Algorithm[MeanParameters]):
     mean: float
     user_bias: Floats
     item_bias: Floats
+    support: Floats | None
+    """At most 1. None where lists follow the predicted rating."""
 
     @classmethod
     def fit(cls, data: Ratings, parameters: MeanParameters, rng: np.random.Generator) -> Self:
@@ -42,10 +55,16 @@ class Mean(Algorithm[MeanParameters]):
         for _ in range(10):
             items = np.bincount(data.items, centred - users[data.users], data.n_items) / item_rows
             users = np.bincount(data.users, centred - items[data.items], data.n_users) / user_rows
-        return cls(mean, users.astype(np.float32), items.astype(np.float32))
+        support = None
+        if parameters.rank_by == "support":
+            sums = np.bincount(data.items, stars(data.values, data.scale), data.n_items)
+            support = (sums / sums.max()).astype(np.float32)
+        return cls(mean, users.astype(np.float32), items.astype(np.float32), support)
 
     def score(self, query: Query, wanted: Wanted) -> Floats:
-        return self.item_bias + self._level(query.user)
+        if self.support is None:
+            return self.item_bias + self._level(query.user)
+        return self.support.copy()
 
     def rate(self, query: Query, items: Ints) -> Floats:
         return np.where(items == UNKNOWN, 0, self.item_bias[items]) + self._level(query.user)

@@ -47,7 +47,7 @@ class Additive(NamedTuple):
         return _epoch(rows, None, steps, self)
 
     def predict(self, user: int, situation: Ints, items: Ints) -> Floats:
-        return _predict(user, situation, items, *self)
+        return _predict(user, situation, items, self)
 
 
 @kernel
@@ -101,19 +101,8 @@ def _move(table: Floats, owner: int, condition: int, keep: np.float32, step: np.
 
 
 @kernel
-def _predict(
-    user: int,
-    situation: Ints,
-    wanted: Ints,
-    mean: float,
-    user_bias: Floats,
-    item_bias: Floats,
-    users: Floats,
-    items: Floats,
-    shared: Floats,
-    by_user: Floats,
-    by_item: Floats,
-) -> Floats:
+def _predict(user: int, situation: Ints, wanted: Ints, weights: Additive) -> Floats:
+    mean, user_bias, item_bias, users, items, shared, by_user, by_item = weights
     level = np.float32(mean) + user_bias[user]
     for k in situation:
         level += _deviation(shared, 0, k) + _deviation(by_user, user, k)

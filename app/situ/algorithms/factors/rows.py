@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from situ.algorithms.compiled import kernel
-from situ.algorithms.strengths import stars
+from situ.algorithms.stars import stars
 from situ.data.arrays import Doubles, Longs
 from situ.data.ratings import Ratings
 

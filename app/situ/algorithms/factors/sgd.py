@@ -8,7 +8,7 @@ With e = r − r̂, each row moves each parameter θ that it touches, all from t
 """
 
 from abc import abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -20,12 +20,14 @@ from pydantic import Field
 from situ.algorithms.capacity import TABLE_CELLS, require_at_most
 from situ.algorithms.contract import Algorithm, Parameters, Query, Wanted
 from situ.algorithms.factors.rows import Rows, rated_rows, shuffles, shuffles_with_negatives
-from situ.algorithms.strengths import from_stars
+from situ.algorithms.stars import from_stars
 from situ.data.arrays import Floats, Ints
+from situ.data.dimensions import Dimensions
 from situ.data.ratings import Ratings, Scale
 from situ.errors import TrainingFailed
 
 _MOST_ROWS = 100_000_000
+_MOST_UPDATES = 500_000_000_000
 _RESTARTS = 10
 _DIVERGED_ERROR = 1e3
 """A mean squared error that no sane model has on targets from 0 to 5."""
@@ -60,6 +62,16 @@ class FactorParameters(Parameters, frozen=True):
         "With 0 there is no such fit, and lists follow the predicted rating.",
     )
     list_epochs: int = Field(30, ge=1, le=1000, description="Passes in the fit for lists.")
+    max_visits: int | None = Field(
+        200_000_000,
+        ge=1000,
+        le=10**11,
+        description="The most rows that one fit visits: on large data, passes are cut to suit it. "
+        "With null they never are.",
+    )
+
+    def passes(self, wanted: int, rows: int) -> int:
+        return max(1, min(wanted, self.max_visits // rows)) if self.max_visits else wanted
 
     def steps(self) -> Steps:
         return Steps(*np.array([self.learning_rate, self.regularization, 0, 0], np.float32))
@@ -92,18 +104,35 @@ W = TypeVar("W", bound=Weights)
 
 
 def descend(
-    start: Callable[[], W], orders: Iterator[Rows], epochs: int, conditions: Ints, steps: Steps
+    start: Callable[[float], W],
+    rows: Rows,
+    negatives: int,
+    epochs: int,
+    data: Ratings,
+    steps: Steps,
+    rng: np.random.Generator,
 ) -> W:
-    """Train from `start()`, and start again with shorter steps whenever that diverges."""
+    """Train from `start(mean target)`, and start again with shorter steps if that diverges."""
+    mean = float(rows["target"].mean(dtype=np.float64)) / (1 + negatives)
+    if negatives:
+        orders = shuffles_with_negatives(rows, negatives, data.n_items, rng)
+    else:
+        orders = shuffles(rows, rng)
     for _ in range(_RESTARTS):
-        weights = start()
+        weights = start(mean)
         if all(
-            weights.epoch(rows, conditions, steps) < _DIVERGED_ERROR * len(rows)
-            for rows in islice(orders, epochs)
+            weights.epoch(order, data.conditions, steps) < _DIVERGED_ERROR * len(order)
+            for order in islice(orders, epochs)
         ):
             return weights
         steps = steps.halved()
     raise TrainingFailed("Training diverged; lower the learning rates.")
+
+
+def require_updates(visits: int, width: int) -> None:
+    """Bound the time of a fit that moves `width` numbers for each row that it visits."""
+    remedy = "lower `max_visits`, `factors` or the epochs"
+    require_at_most(_MOST_UPDATES, visits * width, "updates of a parameter", remedy)
 
 
 def vectors(count: int, factors: int, around: float, rng: np.random.Generator) -> Floats:
@@ -122,6 +151,7 @@ class FactorModel(Algorithm[P], Generic[P, W]):
 
     scale: Scale
     n_items: int
+    dimensions: Dimensions
     for_ratings: W | None
     for_lists: W | None
 
@@ -131,35 +161,44 @@ class FactorModel(Algorithm[P], Generic[P, W]):
         """Untrained weights that predict about `mean`."""
 
     @classmethod
+    def width(cls, data: Ratings, parameters: P) -> int:
+        """About how many numbers one row moves."""
+        return 2 * (parameters.factors + len(data.dimensions) + 1)
+
+    @classmethod
     def fit(cls, data: Ratings, parameters: P, rng: np.random.Generator) -> Self:
         negatives = parameters.negatives
         size = len(data) * (1 + negatives)
         require_at_most(_MOST_ROWS, size, "rows, negatives included", "lower `negatives`")
-        rows = rated_rows(data)
-        mean = float(rows["target"].mean(dtype=np.float64))
+        epochs = parameters.passes(parameters.epochs, len(data))
+        list_epochs = parameters.passes(parameters.list_epochs, size) if negatives else 0
+        require_updates(epochs * len(data) + list_epochs * size, cls.width(data, parameters))
+        rows, steps = rated_rows(data), parameters.steps()
 
-        def train(orders: Iterator[Rows], epochs: int, mean: float) -> W:
-            def start() -> W:
-                return cls.start(data, mean, parameters, rng)
-
-            return descend(start, orders, epochs, data.conditions, parameters.steps())
+        def start(mean: float) -> W:
+            return cls.start(data, mean, parameters, rng)
 
         for_ratings = for_lists = None
         if cls.rates or not negatives:
-            for_ratings = train(shuffles(rows, rng), parameters.epochs, mean)
+            for_ratings = descend(start, rows, 0, epochs, data, steps, rng)
         if negatives:
-            orders = shuffles_with_negatives(rows, negatives, data.n_items, rng)
-            for_lists = train(orders, parameters.list_epochs, mean / (1 + negatives))
-        return cls(data.scale, data.n_items, for_ratings, for_lists)
+            for_lists = descend(start, rows, negatives, list_epochs, data, steps, rng)
+        return cls(data.scale, data.n_items, data.dimensions, for_ratings, for_lists)
 
     @cached_property
-    def _all_items(self) -> Ints:
+    def all_items(self) -> Ints:
         return np.arange(self.n_items, dtype=np.int32)
+
+    @property
+    def ranking_weights(self) -> W:
+        weights = self.for_lists or self.for_ratings
+        assert weights is not None
+        return weights
 
     def score(self, query: Query, wanted: Wanted) -> Floats:
         if self.for_lists is None:
-            return self.rate(query, self._all_items)
-        return self.for_lists.predict(query.user, query.situation, self._all_items)
+            return self.rate(query, self.all_items)
+        return self.for_lists.predict(query.user, query.situation, self.all_items)
 
     def rate(self, query: Query, items: Ints) -> Floats:
         assert self.for_ratings is not None

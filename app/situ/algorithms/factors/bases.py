@@ -1,0 +1,15 @@
+"""The context-free models that another method can be built on."""
+
+from typing import Literal
+
+from pydantic import Field
+
+from situ.algorithms.factors.deviations import BiasedMF
+from situ.algorithms.factors.sgd import FactorParameters
+from situ.algorithms.factors.tensor import MF
+
+BASES: dict[str, type[BiasedMF] | type[MF]] = {"biased-mf": BiasedMF, "mf": MF}
+
+
+class BaseParameters(FactorParameters, frozen=True):
+    base: Literal["biased-mf", "mf"] = Field("biased-mf", description="The context-free model.")

@@ -1,0 +1,260 @@
+"""Pre-filtering: a situation is answered by biased MF on the ratings from situations like it.
+
+The published methods fit that model when a situation is asked for. Here the most frequent
+situations, the anchors, get theirs at training. A request goes to its own situation's model, else
+to the most similar anchor's, else to the global model.
+
+Memory: up to `max_models` × (users + items) × factors.
+"""
+
+import copy
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import cached_property, lru_cache
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import Field
+
+from situ.algorithms.baselines import Mean, MeanParameters
+from situ.algorithms.capacity import TABLE_CELLS, require_at_most
+from situ.algorithms.contract import Algorithm, Query, Wanted
+from situ.algorithms.factors.deviations import Additive, BiasedMF
+from situ.algorithms.factors.patches import Patches, collect
+from situ.algorithms.factors.rows import Rows, rated_rows
+from situ.algorithms.factors.sgd import FactorParameters, descend, require_updates
+from situ.algorithms.similarity import inferred
+from situ.algorithms.similarity.inferred import Influences
+from situ.algorithms.stars import from_stars, in_stars
+from situ.data.arrays import Flags, Floats, Ints
+from situ.data.ratings import Ratings
+from situ.data.vocabulary import UNKNOWN
+
+_CACHED_ROUTES = 4096
+
+
+class FilterParameters(FactorParameters, frozen=True):
+    max_models: int = Field(64, ge=1, le=256, description="The most situations with a local model.")
+    min_rows: int = Field(20, ge=1, le=10**6, description="The fewest rows for a local model.")
+    warm_start: bool = Field(
+        True,
+        description="Whether a local model starts from the global one. Otherwise it starts afresh, "
+        "as published, and takes as many passes as the global one.",
+    )
+    local_epochs: int = Field(20, ge=1, le=1000, description="Passes of a warm local model.")
+    local_list_epochs: int = Field(5, ge=1, le=1000, description="The same, in the fit for lists.")
+
+    def local_passes(self, negatives: int) -> int:
+        if self.warm_start:
+            return self.local_list_epochs if negatives else self.local_epochs
+        return self.list_epochs if negatives else self.epochs
+
+    def local_rows(self, rows: int, negatives: int, models: int) -> int:
+        """The local models share `max_visits`, so on large data each gets a sample of its rows."""
+        visits_per_row = models * self.local_passes(negatives) * (1 + negatives)
+        return min(rows, max(1, self.max_visits // visits_per_row)) if self.max_visits else rows
+
+
+class SimilarFilterParameters(FilterParameters, frozen=True):
+    threshold: float = Field(
+        0.5, ge=0, le=1, description="The similarity from which a situation's ratings are used."
+    )
+
+
+class SemanticFilterParameters(SimilarFilterParameters, frozen=True):
+    perspective: Literal["item", "user"] = Field(
+        "user", description="Whose ratings a condition's influence is measured on."
+    )
+    damping: float = Field(5, ge=0, le=1e6, description="Pulls a thin influence toward 0.")
+
+
+class CorrelationFilterParameters(SimilarFilterParameters, frozen=True):
+    clusters: int = Field(10, ge=1, le=100, description="The number of groups of items.")
+    cluster_above: int = Field(
+        500,
+        ge=1,
+        le=10**6,
+        description="Up to this many items without attributes, each is a group of its own.",
+    )
+
+
+@dataclass(frozen=True)
+class ExactFilter(Algorithm[FilterParameters]):
+    """Biased MF on the ratings from exactly the situation asked for (exact pre-filtering).
+
+    Adomavicius et al., 2005. With many dimensions most situations are rare, and it is `biased-mf`.
+    """
+
+    Parameters = FilterParameters
+    reorders = True
+
+    base: BiasedMF
+    anchors: Ints
+    """Local models × dimensions."""
+    influences: Influences | None
+    threshold: float
+    for_ratings: Patches | None
+    for_lists: Patches | None
+
+    @classmethod
+    def infer(
+        cls, data: Ratings, base: BiasedMF, parameters: FilterParameters, rng: np.random.Generator
+    ) -> Influences | None:
+        """What situations are compared by, if anything."""
+        return None
+
+    @classmethod
+    def fit(cls, data: Ratings, parameters: FilterParameters, rng: np.random.Generator) -> Self:
+        _require_capacity(data, parameters)
+        base = BiasedMF.fit(data, parameters, rng)
+        influences = cls.infer(data, base, parameters, rng)
+        threshold = parameters.threshold if isinstance(parameters, SimilarFilterParameters) else 1
+        chosen = dict(_selections(data, influences, threshold, parameters))
+        rows = rated_rows(data)
+
+        def patches(weights: Additive | None, negatives: int) -> Patches | None:
+            if weights is None or not chosen:
+                return None
+            size = parameters.local_rows(len(data), negatives, len(chosen))
+            samples = (
+                _sample(rows, alike[data.situations], size, rng) for alike in chosen.values()
+            )
+            fits = (_refit(weights, part, negatives, data, parameters, rng) for part in samples)
+            return collect(fits, parameters.warm_start)
+
+        local = patches(base.for_ratings, 0), patches(base.for_lists, parameters.negatives)
+        return cls(base, data.conditions[list(chosen)], influences, threshold, *local)
+
+    @cached_property
+    def _route(self) -> Callable[[bytes], int]:
+        """A situation's local model, or UNKNOWN."""
+        anchors, influences, threshold = self.anchors, self.influences, self.threshold
+        exact = {anchor.tobytes(): model for model, anchor in enumerate(anchors)}
+        norms = influences.norms(anchors) if influences else np.zeros(0)
+
+        @lru_cache(_CACHED_ROUTES)
+        def route(situation: bytes) -> int:
+            if situation in exact or not influences or not exact:
+                return exact.get(situation, UNKNOWN)
+            cosines = influences.cosines(np.frombuffer(situation, np.int32), anchors, norms)
+            return int(cosines.argmax()) if cosines.max() >= max(threshold, 1e-9) else UNKNOWN
+
+        return route
+
+    def score(self, query: Query, wanted: Wanted) -> Floats:
+        model = self._route(query.situation.tobytes())
+        patches, weights = self.for_lists or self.for_ratings, self.base.ranking_weights
+        if model == UNKNOWN or patches is None:
+            return self.base.score(query, wanted)
+        scores, local = patches.predict(model, weights, query.user, self.base.all_items)
+        if not patches.warm:  # The two models' scores are not comparable: local items go first.
+            scores += local * (np.ptp(scores) + 1)
+        return scores
+
+    def rate(self, query: Query, items: Ints) -> Floats:
+        model = self._route(query.situation.tobytes())
+        if model == UNKNOWN or self.for_ratings is None or self.base.for_ratings is None:
+            return self.base.rate(query, items)
+        estimates, _ = self.for_ratings.predict(model, self.base.for_ratings, query.user, items)
+        return from_stars(estimates, self.base.scale)
+
+    def similarities(self) -> dict[str, Floats]:
+        return self.influences.tables(self.base.dimensions) if self.influences else {}
+
+
+class SemanticFilter(ExactFilter):
+    """Biased MF on the ratings from situations that move ratings alike (semantic pre-filtering).
+
+    A condition's influence on a user or item is its damped mean residual from the `mean` model.
+    Codina, Ricci and Ceccaroni, 2016.
+    """
+
+    Parameters = SemanticFilterParameters
+
+    @classmethod
+    def infer(
+        cls, data: Ratings, base: BiasedMF, parameters: FilterParameters, rng: np.random.Generator
+    ) -> Influences:
+        assert isinstance(parameters, SemanticFilterParameters)
+        data = in_stars(data)
+        mean, by_user = Mean.fit(data, MeanParameters(), rng), parameters.perspective == "user"
+        return inferred.averaged(inferred.mean_residuals(data, mean, by_user, parameters.damping))
+
+
+class CorrelationFilter(ExactFilter):
+    """Biased MF on the ratings from situations that correlate alike with ratings.
+
+    A condition's influence on a group of items is its correlation with their ratings. Items are
+    grouped by their attributes or, without any, by the global model's factors. Ferdousi et al.
+    """
+
+    Parameters = CorrelationFilterParameters
+
+    @classmethod
+    def infer(
+        cls, data: Ratings, base: BiasedMF, parameters: FilterParameters, rng: np.random.Generator
+    ) -> Influences:
+        assert isinstance(parameters, CorrelationFilterParameters)
+        assert base.for_ratings is not None
+        groups = base.all_items
+        if (data.traits != UNKNOWN).any():
+            groups = inferred.cluster(
+                inferred.trait_features(data.traits), parameters.clusters, rng
+            )
+        elif data.n_items > parameters.cluster_above:
+            learned = np.column_stack([base.for_ratings.item_bias, base.for_ratings.items])
+            standard = learned / np.maximum(learned.std(axis=0), 1e-9)
+            groups = inferred.cluster(standard, parameters.clusters, rng)
+        return inferred.concatenated(inferred.correlations(in_stars(data), groups), data.dimensions)
+
+
+def _require_capacity(data: Ratings, parameters: FilterParameters) -> None:
+    models = min(parameters.max_models, len(data.conditions))
+    cells = models * (data.n_users + data.n_items) * (parameters.factors + 1)
+    remedy = "lower `max_models` or `factors`"
+    require_at_most(TABLE_CELLS, cells, "factors in its local models", remedy)
+    visits = sum(
+        parameters.local_rows(len(data), n, models) * parameters.local_passes(n) * (1 + n)
+        for n in {0, parameters.negatives}
+    )
+    require_updates(models * visits, BiasedMF.width(data, parameters))
+    if isinstance(parameters, SimilarFilterParameters):
+        inferred.require_few_conditions(data.dimensions)
+
+
+def _selections(
+    data: Ratings, influences: Influences | None, threshold: float, parameters: FilterParameters
+) -> Iterator[tuple[int, Flags]]:
+    """Each anchor that has enough rows, with the situations that it learns from."""
+    sizes = np.bincount(data.situations, minlength=len(data.conditions))
+    norms = influences.norms(data.conditions) if influences else np.zeros(0)
+    for anchor in np.argsort(-sizes, kind="stable")[: parameters.max_models].tolist():
+        alike = np.arange(len(sizes)) == anchor
+        if influences:
+            cosines = influences.cosines(data.conditions[anchor], data.conditions, norms)
+            alike |= cosines >= threshold
+        if sizes[alike].sum() >= parameters.min_rows:
+            yield anchor, alike
+
+
+def _sample(rows: Rows, selected: Flags, size: int, rng: np.random.Generator) -> Rows:
+    places = np.flatnonzero(selected)
+    return rows.take(places if len(places) <= size else rng.choice(places, size, replace=False))
+
+
+def _refit(
+    weights: Additive,
+    rows: Rows,
+    negatives: int,
+    data: Ratings,
+    parameters: FilterParameters,
+    rng: np.random.Generator,
+) -> tuple[Additive, Additive]:
+    """A local model before and after its training."""
+    before = weights if parameters.warm_start else BiasedMF.start(data, 0, parameters, rng)
+
+    def start(mean: float) -> Additive:
+        return copy.deepcopy(before)._replace(mean=weights.mean if parameters.warm_start else mean)
+
+    passes = parameters.local_passes(negatives)
+    return before, descend(start, rows, negatives, passes, data, parameters.steps(), rng)

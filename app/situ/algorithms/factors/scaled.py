@@ -1,0 +1,175 @@
+"""CAMF with learned similarity: a context-free score, scaled by how ordinary the situation is.
+
+    r̂(u,i,c) = (p[u]·q[i])·S(c, ∅)
+
+Zheng, Mobasher and Burke, 2015. ∅ is the situation of which nothing is known. S is one positive
+number for all items, so a user's order of items is the same everywhere.
+Memory: (users + items) × factors.
+"""
+
+import math
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from situ.algorithms.compiled import kernel
+from situ.algorithms.factors.rows import Rows
+from situ.algorithms.factors.sgd import ContextFactorParameters, FactorModel, Steps, vectors
+from situ.algorithms.similarity import learned
+from situ.algorithms.similarity.learned import LatentParameters, Measure, compare, step
+from situ.algorithms.similarity.tables import blocks
+from situ.data.arrays import Floats, Ints
+from situ.data.dimensions import Dimensions
+from situ.data.ratings import Ratings
+from situ.data.vocabulary import UNKNOWN
+
+
+class Scaled(NamedTuple):
+    neutral: float
+    """θ₀ of every factor: with it, an untrained pair predicts the mean."""
+    users: Floats
+    items: Floats
+    measure: Measure
+
+    def epoch(self, rows: Rows, conditions: Ints, steps: Steps) -> float:
+        return _epoch(rows, conditions, steps, self)
+
+    def predict(self, user: int, situation: Ints, items: Ints) -> Floats:
+        return _predict(user, situation, items, self)
+
+
+@kernel
+def _epoch(rows: Rows, conditions: Ints, steps: Steps, weights: Scaled) -> float:
+    neutral, users, items, measure = weights
+    keep = np.float32(1) - steps.rate * steps.shrink
+    drift = steps.rate * steps.shrink * np.float32(neutral)
+    pull = float(steps.context_rate * steps.context_shrink)
+    nowhere = np.full(conditions.shape[1], UNKNOWN, np.int32)
+    loss = 0.0
+    for row in rows:
+        u, i, situation = row["user"], row["item"], conditions[row["situation"]]
+        similarity = compare(measure, situation, nowhere)
+        product = np.float32(0)
+        for f in range(users.shape[1]):
+            product += users[u, f] * items[i, f]
+        error = row["target"] - product * similarity
+        loss += error * error
+
+        push = np.float32(steps.rate * error * similarity)
+        for f in range(users.shape[1]):
+            p, q = users[u, f], items[i, f]
+            users[u, f] = keep * p + push * q + drift
+            items[i, f] = keep * q + push * p + drift
+        shared_push = steps.context_rate * error * product
+        step(measure, situation, nowhere, similarity, shared_push, pull, measure)
+    return loss
+
+
+@kernel
+def _predict(user: int, situation: Ints, items: Ints, weights: Scaled) -> Floats:
+    similarity = compare(weights.measure, situation, np.full(len(situation), UNKNOWN, np.int32))
+    estimates = np.empty(len(items), np.float32)
+    for at, item in enumerate(items):
+        product = np.float32(0)
+        for f in range(weights.users.shape[1]):
+            product += weights.users[user, f] * weights.items[item, f]
+        estimates[at] = product * similarity
+    return estimates
+
+
+@dataclass(frozen=True)
+class SimilarityCamf(FactorModel[ContextFactorParameters, Scaled]):
+    """A variant names its measure."""
+
+    Parameters = ContextFactorParameters
+
+    for_ratings: Scaled | None
+    for_lists: Scaled | None
+
+    @classmethod
+    @abstractmethod
+    def measure(
+        cls, dimensions: Dimensions, parameters: ContextFactorParameters, rng: np.random.Generator
+    ) -> Measure: ...
+
+    @classmethod
+    def start(
+        cls,
+        data: Ratings,
+        mean: float,
+        parameters: ContextFactorParameters,
+        rng: np.random.Generator,
+    ) -> Scaled:
+        neutral = math.sqrt(mean / parameters.factors)
+        return Scaled(
+            neutral,
+            vectors(data.n_users, parameters.factors, neutral, rng),
+            vectors(data.n_items, parameters.factors, neutral, rng),
+            cls.measure(data.dimensions, parameters, rng),
+        )
+
+    @property
+    def _learned(self) -> Measure:
+        return (self.for_ratings or self.ranking_weights).measure
+
+    def similarities(self) -> dict[str, Floats]:
+        return self._learned.tables(self.dimensions)
+
+
+class CamfICS(SimilarityCamf):
+    """MF scaled by one learned number per condition (independent context similarity)."""
+
+    @classmethod
+    def measure(
+        cls, dimensions: Dimensions, parameters: ContextFactorParameters, rng: np.random.Generator
+    ) -> Measure:
+        return learned.independent(dimensions)
+
+    def similarities(self) -> dict[str, Floats]:
+        """Only each condition's similarity to "unknown" is trained, so this gives their ratios."""
+        parts = {
+            name: self._learned.values[own, 0] for name, own in blocks(self.dimensions).items()
+        }
+        return {
+            name: np.minimum(part[:, None] / part, part / part[:, None])
+            for name, part in parts.items()
+        }
+
+
+class CamfLCSParameters(LatentParameters, ContextFactorParameters, frozen=True):
+    pass
+
+
+class CamfLCS(SimilarityCamf):
+    """MF scaled by products of learned condition vectors (latent context similarity)."""
+
+    Parameters = CamfLCSParameters
+    rates = False
+    takes_events = True
+
+    @classmethod
+    def measure(
+        cls, dimensions: Dimensions, parameters: ContextFactorParameters, rng: np.random.Generator
+    ) -> Measure:
+        assert isinstance(parameters, LatentParameters)
+        return learned.latent(dimensions, parameters.context_factors, rng)
+
+    @classmethod
+    def width(cls, data: Ratings, parameters: ContextFactorParameters) -> int:
+        assert isinstance(parameters, LatentParameters)
+        return 2 * (parameters.factors + len(data.dimensions) * parameters.context_factors)
+
+
+class CamfMCS(SimilarityCamf):
+    """MF scaled by a distance between learned positions (multidimensional context similarity)."""
+
+    rates = False
+    takes_events = True
+
+    @classmethod
+    def measure(
+        cls, dimensions: Dimensions, parameters: ContextFactorParameters, rng: np.random.Generator
+    ) -> Measure:
+        return learned.multidimensional(dimensions, rng)

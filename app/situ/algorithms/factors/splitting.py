@@ -1,0 +1,151 @@
+"""Splitting: a user or item whose ratings depend on a condition becomes two.
+
+For each condition, Welch's t-test compares an item's ratings under it with all its others. The
+significant condition with the largest |t| splits the item into "under it" and "otherwise", and a
+context-free model is fitted to the relabelled rows. Users are split in the same way.
+
+Baltrunas and Ricci, 2014; Zheng, Burke and Mobasher, 2014. Memory: at most twice the base model's,
+and (users + items) × conditions while fitting.
+"""
+
+from dataclasses import dataclass, replace
+from typing import ClassVar, NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from situ.algorithms.compiled import kernel
+from situ.algorithms.factors.bases import BASES, BaseParameters
+from situ.algorithms.factors.deviations import Additive, Owner
+from situ.algorithms.factors.rows import Rows
+from situ.algorithms.factors.sgd import FactorModel, Steps
+from situ.algorithms.factors.tensor import Tensor
+from situ.algorithms.stars import stars
+from situ.algorithms.tallies import Tally, tally
+from situ.data.arrays import Doubles, Floats, Ints
+from situ.data.ratings import Ratings
+from situ.data.vocabulary import UNKNOWN
+
+
+class SplittingParameters(BaseParameters, frozen=True):
+    min_size: int = Field(5, ge=2, le=10**6, description="The fewest rows on each side of a split.")
+    significance: float = Field(0.05, gt=0, le=1, description="The p-value that a split must beat.")
+
+
+class Split(NamedTuple):
+    """A base model behind a change of ids. A split id keeps its number for "otherwise"."""
+
+    base: Additive | Tensor
+    users: Ints
+    """Users × (dimension, condition, id under that condition). UNKNOWN where one is not split."""
+    items: Ints
+
+    def epoch(self, rows: Rows, conditions: Ints, steps: Steps) -> float:
+        # Relabelling here, after the negatives are drawn, gives each only to the half it concerns.
+        relabelled = rows.copy()
+        _relabel(relabelled, conditions, self.users, self.items)
+        return self.base.epoch(relabelled, conditions, steps)
+
+    def predict(self, user: int, situation: Ints, items: Ints) -> Floats:
+        user, items = _route(user, items, situation, self.users, self.items)
+        return self.base.predict(user, situation, items)
+
+
+def welch(first: Tally, second: Tally) -> tuple[Doubles, Doubles]:
+    """|t| and the two-sided p-value."""
+    from scipy.special import stdtr  # Slow to import, and serving does not need it.
+
+    a, b = (np.maximum(s.spread() / (s.counts - 1), 1e-6) / s.counts for s in (first, second))
+    t = np.abs(first.sums / first.counts - second.sums / second.counts) / np.sqrt(a + b)
+    freedom = (a + b) ** 2 / (a**2 / (first.counts - 1) + b**2 / (second.counts - 1))
+    return t, 2 * stdtr(freedom, -t)
+
+
+def find_splits(data: Ratings, owners: Ints, count: int, parameters: SplittingParameters) -> Ints:
+    """`Split.users` or `Split.items`."""
+    under, overall = tally(data, owners, count, stars(data.values, data.scale))
+    smaller = np.minimum(under.counts, overall.counts - under.counts)
+    owner, condition = np.nonzero(smaller >= parameters.min_size)
+    inside = Tally._make(table[owner, condition] for table in under)
+    outside = Tally._make(all_[owner, 0] - part for all_, part in zip(overall, inside, strict=True))
+    t, p = welch(inside, outside)
+    # Rounding makes a tie of the two mirrored tests in a dimension with two conditions.
+    strongest = np.argsort(-t.round(9), kind="stable")
+    strongest = strongest[p[strongest] < parameters.significance]
+    split, first = np.unique(owner[strongest], return_index=True)
+    condition = condition[strongest[first]]
+    dimension = np.searchsorted(data.dimensions.starts, condition, "right") - 1
+    splits = _unsplit(count)
+    splits[split] = np.column_stack([dimension, condition, count + np.arange(len(split))])
+    return splits
+
+
+def _unsplit(count: int) -> Ints:
+    return np.full((count, 3), UNKNOWN, np.int32)
+
+
+@kernel
+def _virtual(splits: Ints, owner: int, conditions: Ints, situation: int) -> int:
+    dimension = splits[owner, 0]
+    if dimension != UNKNOWN and conditions[situation, dimension] == splits[owner, 1]:
+        return int(splits[owner, 2])
+    return np.int32(owner)  # type: ignore[return-value]
+
+
+@kernel
+def _relabel(rows: Rows, conditions: Ints, users: Ints, items: Ints) -> None:
+    for row in rows:
+        row["user"] = _virtual(users, row["user"], conditions, row["situation"])
+        row["item"] = _virtual(items, row["item"], conditions, row["situation"])
+
+
+@kernel
+def _route(user: int, wanted: Ints, situation: Ints, users: Ints, items: Ints) -> tuple[int, Ints]:
+    conditions = situation.reshape(1, len(situation))
+    routed = np.empty_like(wanted)
+    for at, item in enumerate(wanted):
+        routed[at] = _virtual(items, item, conditions, 0)
+    return _virtual(users, user, conditions, 0), routed
+
+
+@dataclass(frozen=True)
+class Splitting(FactorModel[SplittingParameters, Split]):
+    """A variant says whom it splits."""
+
+    Parameters = SplittingParameters
+    reorders = True
+    splits: ClassVar[tuple[Owner, ...]]
+
+    for_ratings: Split | None
+    for_lists: Split | None
+
+    @classmethod
+    def start(
+        cls, data: Ratings, mean: float, parameters: SplittingParameters, rng: np.random.Generator
+    ) -> Split:
+        users, items = _unsplit(data.n_users), _unsplit(data.n_items)
+        if "user" in cls.splits:
+            users = find_splits(data, data.users, data.n_users, parameters)
+        if "item" in cls.splits:
+            items = find_splits(data, data.items, data.n_items, parameters)
+        n_users, n_items = (len(s) + int((s[:, 0] != UNKNOWN).sum()) for s in (users, items))
+        grown = replace(data, n_users=n_users, n_items=n_items)
+        return Split(BASES[parameters.base].start(grown, mean, parameters, rng), users, items)
+
+
+class UserSplitting(Splitting):
+    """MF after splitting each user in two by the condition that most changes their ratings."""
+
+    splits = ("user",)
+
+
+class ItemSplitting(Splitting):
+    """MF after splitting each item in two by the condition that most changes its ratings."""
+
+    splits = ("item",)
+
+
+class UISplitting(Splitting):
+    """MF after splitting both users and items, each decided on the original ratings."""
+
+    splits = ("user", "item")

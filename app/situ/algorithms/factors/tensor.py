@@ -1,0 +1,129 @@
+"""Tensor factorisation in CP form, and plain matrix factorisation as its case without context.
+
+    r̂(u,i,c) = Σ_f p[u,f]·q[i,f]·Π_{k in c} h[k,f]
+
+Karatzoglou et al., 2010; Koren, Bell and Volinsky, 2009. h starts at and shrinks toward 1, so an
+unknown or rare condition changes little. Memory: (users + items + conditions) × factors.
+"""
+
+import math
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from situ.algorithms.compiled import kernel
+from situ.algorithms.factors.rows import Rows
+from situ.algorithms.factors.sgd import (
+    ContextFactorParameters,
+    FactorModel,
+    FactorParameters,
+    Steps,
+    vectors,
+)
+from situ.data.arrays import Floats, Ints
+from situ.data.ratings import Ratings
+from situ.data.vocabulary import UNKNOWN
+
+
+class Tensor(NamedTuple):
+    neutral: float
+    """θ₀ of the users' and items' factors: with it, an untrained pair predicts the mean."""
+    users: Floats
+    items: Floats
+    conditions: Floats
+    """No lines in a model that ignores context."""
+
+    def epoch(self, rows: Rows, conditions: Ints, steps: Steps) -> float:
+        return _epoch(rows, conditions, steps, self)
+
+    def predict(self, user: int, situation: Ints, items: Ints) -> Floats:
+        return _predict(user, situation, items, self)
+
+
+@kernel
+def _epoch(rows: Rows, conditions: Ints, steps: Steps, weights: Tensor) -> float:
+    neutral, users, items, h = weights
+    factors, depth = users.shape[1], conditions.shape[1] if len(h) else 0
+    keep = np.float32(1) - steps.rate * steps.shrink
+    drift = steps.rate * steps.shrink * np.float32(neutral)
+    pull = steps.context_rate * steps.context_shrink
+    # A gradient is the product of all other entries: those before it times those after it.
+    known = np.empty(depth, np.uint32)
+    before = np.ones((depth + 1, factors), np.float32)
+    after = np.empty(factors, np.float32)
+    loss = 0.0
+    for row in rows:
+        u, i, n = row["user"], row["item"], 0
+        for t in range(depth):
+            known[n] = conditions[row["situation"], t]
+            n += conditions[row["situation"], t] != UNKNOWN
+        for t in range(n):
+            for f in range(factors):
+                before[t + 1, f] = before[t, f] * h[known[t], f]
+        error = row["target"]
+        for f in range(factors):
+            error -= users[u, f] * items[i, f] * before[n, f]
+        loss += error * error
+
+        for f in range(factors):
+            p, q, push = users[u, f], items[i, f], steps.rate * error * before[n, f]
+            users[u, f] = keep * p + push * q + drift
+            items[i, f] = keep * q + push * p + drift
+            after[f] = steps.context_rate * error * p * q
+        for t in range(n - 1, -1, -1):
+            for f in range(factors):
+                old = h[known[t], f]
+                h[known[t], f] = old + after[f] * before[t, f] + pull * (np.float32(1) - old)
+                after[f] *= old
+    return loss
+
+
+@kernel
+def _predict(user: int, situation: Ints, items: Ints, weights: Tensor) -> Floats:
+    taste = weights.users[user].copy()
+    for k in situation:
+        if k != UNKNOWN and len(weights.conditions):
+            for f in range(len(taste)):
+                taste[f] *= weights.conditions[k, f]
+    estimates = np.empty(len(items), np.float32)
+    for at, item in enumerate(items):
+        estimate = np.float32(0)
+        for f in range(len(taste)):
+            estimate += taste[f] * weights.items[item, f]
+        estimates[at] = estimate
+    return estimates
+
+
+@dataclass(frozen=True)
+class MF(FactorModel[FactorParameters, Tensor]):
+    """Plain matrix factorisation; ignores context."""
+
+    Parameters = FactorParameters
+
+    for_ratings: Tensor | None
+    for_lists: Tensor | None
+
+    @classmethod
+    def start(
+        cls, data: Ratings, mean: float, parameters: FactorParameters, rng: np.random.Generator
+    ) -> Tensor:
+        neutral = math.sqrt(mean / parameters.factors)
+        n_conditions = data.dimensions.n_conditions if cls.reorders else 0
+        return Tensor(
+            neutral,
+            vectors(data.n_users, parameters.factors, neutral, rng),
+            vectors(data.n_items, parameters.factors, neutral, rng),
+            np.ones((n_conditions, parameters.factors), np.float32),
+        )
+
+
+class TF(MF):
+    """Tensor factorisation: each condition stretches or shrinks each factor."""
+
+    Parameters = ContextFactorParameters
+    reorders = True
+
+    @classmethod
+    def width(cls, data: Ratings, parameters: FactorParameters) -> int:
+        return parameters.factors * (2 + len(data.dimensions))

@@ -1,0 +1,146 @@
+"""Contextual SLIM: the history is translated into the situation before SLIM's weights apply.
+
+    score(u,i,c) = Σ_j X[u,c,j]·W[j,i]       X[u,c,j] = the mean of u's translated rows on item j
+
+Zheng, Mobasher and Burke, 2014 and 2015. W is that of `slim`, and with no known condition so is
+the score. Memory: that of `slim`, plus users × conditions or items × conditions for such a table.
+"""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from typing import ClassVar, Literal, Self
+
+import numpy as np
+from pydantic import Field
+
+from situ.algorithms.contract import Query
+from situ.algorithms.linear.learning import learn, sample_lines
+from situ.algorithms.linear.slim import Slim, SlimParameters, fit_weights
+from situ.algorithms.linear.translations import Deviations, Entries, Scaling
+from situ.algorithms.similarity import learned
+from situ.algorithms.similarity.learned import LatentParameters
+from situ.algorithms.tallies import require_room
+from situ.data.arrays import Floats
+from situ.data.dimensions import Dimensions
+from situ.data.ratings import Ratings
+
+
+class CslimParameters(SlimParameters, frozen=True):
+    context_regularization: float = Field(
+        10, ge=1e-3, le=1e6, description="Pulls the conditions' parameters toward their start."
+    )
+    iterations: int = Field(15, ge=0, le=200, description="The most steps in learning them.")
+
+
+@dataclass(frozen=True)
+class Cslim(Slim):
+    """A variant says how its translation starts, and declares that field again with its type."""
+
+    Parameters = CslimParameters
+    reorders = True
+
+    dimensions: Dimensions
+    translation: Deviations | Scaling
+
+    @classmethod
+    @abstractmethod
+    def start(
+        cls, data: Ratings, parameters: CslimParameters, rng: np.random.Generator
+    ) -> Deviations | Scaling: ...
+
+    @classmethod
+    def fit(cls, data: Ratings, parameters: SlimParameters, rng: np.random.Generator) -> Self:
+        assert isinstance(parameters, CslimParameters)
+        translation = cls.start(data, parameters, rng)
+        weights = fit_weights(data, parameters)
+        lines = sample_lines(data, weights, rng)
+        learn(translation, lines, parameters.context_regularization, parameters.iterations)
+        return cls(data.scale, weights, data.dimensions, translation)
+
+    def translate(self, query: Query, values: Floats) -> Floats:
+        history = query.history
+        users = np.full(len(values), query.user, np.int32)
+        targets = query.situation[None].repeat(len(values), axis=0)
+        entries = Entries(users, history.items, values, history.conditions, targets)
+        return self.translation.translate(entries)
+
+
+@dataclass(frozen=True)
+class CslimC(Cslim):
+    """SLIM on a history shifted by one deviation per condition."""
+
+    owner: ClassVar[Literal["everyone", "user", "item"]] = "everyone"
+
+    translation: Deviations
+
+    @classmethod
+    def start(
+        cls, data: Ratings, parameters: CslimParameters, rng: np.random.Generator
+    ) -> Deviations:
+        count = {"everyone": 1, "user": data.n_users, "item": data.n_items}[cls.owner]
+        require_room(count, data)
+        return Deviations(cls.owner, np.zeros((count, data.dimensions.n_conditions), np.float32))
+
+
+class CslimCI(CslimC):
+    """SLIM on a history shifted by a deviation per rated item and condition."""
+
+    owner = "item"
+
+
+class CslimCU(CslimC):
+    """SLIM on a history shifted by a deviation per user and condition."""
+
+    owner = "user"
+
+
+@dataclass(frozen=True)
+class CslimICS(Cslim):
+    """SLIM on a history weighted by one learned similarity per pair of conditions."""
+
+    translation: Scaling
+
+    @classmethod
+    def start(cls, data: Ratings, parameters: CslimParameters, rng: np.random.Generator) -> Scaling:
+        return Scaling(learned.independent(data.dimensions))
+
+    def similarities(self) -> dict[str, Floats]:
+        return self.translation.measure.tables(self.dimensions)
+
+
+class CslimLCSParameters(LatentParameters, CslimParameters, frozen=True):
+    pass
+
+
+class CslimLCS(CslimICS):
+    """SLIM on a history weighted by products of learned condition vectors."""
+
+    Parameters = CslimLCSParameters
+
+    @classmethod
+    def start(cls, data: Ratings, parameters: CslimParameters, rng: np.random.Generator) -> Scaling:
+        assert isinstance(parameters, LatentParameters)
+        return Scaling(learned.latent(data.dimensions, parameters.context_factors, rng))
+
+
+class CslimMCS(CslimICS):
+    """SLIM on a history weighted by distances between learned positions of situations."""
+
+    @classmethod
+    def start(cls, data: Ratings, parameters: CslimParameters, rng: np.random.Generator) -> Scaling:
+        return Scaling(learned.multidimensional(data.dimensions, rng))
+
+
+class CslimWJCSParameters(CslimParameters, frozen=True):
+    floor: float = Field(0.3, ge=0, le=1, description="The similarity when nothing matches.")
+
+
+class CslimWJCS(CslimICS):
+    """SLIM on a history weighted by matching conditions, with a learned weight per dimension."""
+
+    Parameters = CslimWJCSParameters
+
+    @classmethod
+    def start(cls, data: Ratings, parameters: CslimParameters, rng: np.random.Generator) -> Scaling:
+        assert isinstance(parameters, CslimWJCSParameters)
+        return Scaling(learned.weighted_jaccard(data.dimensions, float(parameters.floor)))

@@ -1,0 +1,166 @@
+"""SLIM: non-negative weights that rebuild each item's column of ratings from the other columns.
+
+    score(u,i) = Σ_j A[u,j]·W[j,i]       W ≥ 0 and diag W = 0 minimise
+                                         ½‖A − AW‖² + ½λ₂‖W‖² + λ₁‖W‖₁
+
+A holds a user's mean rating of an item as a strength from 0.2 to 1, and 0 where there is none.
+Ning and Karypis, 2011. Memory: at most items × `candidates`, and up to 512 MB while fitting.
+"""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+from pydantic import Field
+
+from situ.algorithms.compiled import kernel
+from situ.algorithms.contract import Algorithm, Parameters, Part, Query, Wanted
+from situ.algorithms.similarity.corated import Comparer, require_comparable, strongest
+from situ.algorithms.sparse import Sparse, combine, find, rating_matrix, stack
+from situ.algorithms.stars import stars
+from situ.data.arrays import Floats, Ints
+from situ.data.ratings import Ratings, Scale
+from situ.data.vocabulary import UNKNOWN
+
+_GRAM_CELLS = 1 << 27
+_SWEEPS = 20
+_TOLERANCE = 1e-4
+
+
+class SlimParameters(Parameters, frozen=True):
+    l1: float = Field(0.1, ge=0, le=1e6, description="λ₁: sets weak weights to 0.")
+    l2: float = Field(5, ge=1e-3, le=1e6, description="λ₂: shrinks all weights.")
+    candidates: int = Field(
+        200, ge=1, le=1000, description="Each item is rebuilt from those most often rated with it."
+    )
+
+
+def strengths(values: Floats, scale: Scale) -> Floats:
+    return stars(values, scale) * np.float32(0.2)
+
+
+def shares(items: Ints) -> Floats:
+    """Each of a user's rows' part in the mean over their rows on its item."""
+    return np.reciprocal(np.bincount(items)[items], dtype=np.float32)
+
+
+def fit_weights(data: Ratings, parameters: SlimParameters) -> Sparse:
+    """W, by coordinate descent on one column at a time. Each needs only entries of G = AᵀA."""
+    by_user = rating_matrix(replace(data, values=strengths(data.values, data.scale)))
+    require_comparable(by_user, data.n_items, parameters.candidates)
+    by_item, comparer = by_user.transposed(data.n_items), Comparer(by_user, data.n_items)
+    # Items are numbered by popularity, so these lines of G are the most used and the dearest.
+    head = np.zeros((min(data.n_items, _GRAM_CELLS // data.n_items), data.n_items), np.float32)
+    candidates = []
+    for item in range(data.n_items):
+        others, products = comparer.products(*by_item.line(item))
+        if item < len(head):
+            head[item, others] = products
+        candidates.append(strongest(item, others, products, parameters.candidates, parameters.l1))
+    squares = by_user.column_norms(data.n_items) ** 2
+    columns = []
+    for others, products in candidates:
+        penalties = float(parameters.l1), float(parameters.l2)
+        weights = _descend(head, by_item, squares, others, products, *penalties)
+        columns.append((others[weights > 0], weights[weights > 0]))
+    return stack(columns).transposed(data.n_items)
+
+
+@kernel
+def _descend(
+    head: Floats,
+    by_item: Sparse,
+    squares: Floats,
+    others: Ints,
+    products: Floats,
+    l1: float,
+    l2: float,
+) -> Floats:
+    """The weights of some `others` for an item, given their `products` with it."""
+    size = len(others)
+    weights, unexplained = np.zeros(size, np.float32), products.copy()
+    gram, fetched = np.empty((size, size), np.float32), np.zeros(size, np.bool_)
+    for _ in range(_SWEEPS):
+        largest = 0.0
+        for j, other in enumerate(others):
+            free = unexplained[j] + squares[other] * weights[j] - l1
+            change = np.float32(max(0.0, free) / (squares[other] + l2)) - weights[j]
+            if not change:
+                continue
+            if not fetched[j]:  # Most weights never leave 0, and need no line of G.
+                for k in range(size):
+                    gram[j, k] = (
+                        gram[k, j] if fetched[k] else _product(head, by_item, other, others[k])
+                    )
+                fetched[j] = True
+            for k in range(size):
+                unexplained[k] -= change * gram[j, k]
+            weights[j] += change
+            largest = max(largest, abs(change))
+        if largest < _TOLERANCE:
+            break
+    return weights
+
+
+@kernel
+def _product(head: Floats, by_item: Sparse, first: int, second: int) -> np.float32:
+    """One entry of G."""
+    if min(first, second) < len(head):
+        return np.float32(head[first, second] if first < len(head) else head[second, first])
+    starts, users, values = by_item
+    a, b, total = starts[first], starts[second], np.float32(0)
+    while a < starts[first + 1] and b < starts[second + 1]:
+        one, other = users[a], users[b]
+        if one == other:
+            total += values[a] * values[b]
+        a, b = a + (one <= other), b + (other <= one)
+    return total
+
+
+@dataclass(frozen=True)
+class Slim(Algorithm[SlimParameters]):
+    """Learned item-to-item weights applied to the user's history (SLIM); ignores context."""
+
+    Parameters = SlimParameters
+    rates = False
+    reads_history = True
+    takes_events = True
+
+    scale: Scale
+    weights: Sparse
+    """W: rated items × scored items."""
+
+    @classmethod
+    def fit(cls, data: Ratings, parameters: SlimParameters, rng: np.random.Generator) -> Self:
+        return cls(data.scale, fit_weights(data, parameters))
+
+    def translate(self, query: Query, values: Floats) -> Floats:
+        """The strengths of the history's rows in the situation."""
+        return values
+
+    def _profile(self, query: Query) -> Floats:
+        history = query.history
+        return self.translate(query, strengths(history.values, self.scale)) * shares(history.items)
+
+    def score(self, query: Query, wanted: Wanted) -> Floats:
+        n_items = len(self.weights.starts) - 1
+        return combine(self.weights, query.history.items, self._profile(query), n_items)
+
+    def explain(self, query: Query, wanted: Wanted, items: Ints) -> list[list[Part]]:
+        terms = _terms(self.weights, query.history.items, items) * self._profile(query)
+        return [
+            [Part("history", float(line[row]), row=row) for row in np.flatnonzero(line).tolist()]
+            for line in terms
+        ]
+
+
+@kernel
+def _terms(weights: Sparse, rated: Ints, items: Ints) -> Floats:
+    """Items × rated items: W[j,i]."""
+    terms = np.zeros((len(items), len(rated)), np.float32)
+    for at, item in enumerate(items):
+        for row, other in enumerate(rated):
+            entry = find(weights.columns, item, weights.starts[other], weights.starts[other + 1])
+            if entry != UNKNOWN:
+                terms[at, row] = weights.values[entry]
+    return terms

@@ -1,0 +1,196 @@
+"""Chen's two predictors, which move ratings between situations by per-item correlations."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from pydantic import Field
+
+from situ.algorithms.baselines import Mean, MeanParameters, RankParameters
+from situ.algorithms.compiled import kernel
+from situ.algorithms.contract import Algorithm, Query, Wanted
+from situ.algorithms.neighbours.community import Community, prepare
+from situ.algorithms.neighbours.knn import UserKnn, UserKnnParameters, nearest_raters
+from situ.algorithms.similarity.per_item import Correlations, compare_rows, correlate
+from situ.algorithms.stars import from_stars, in_stars, stars
+from situ.data.arrays import Floats, Ints, Longs
+from situ.data.dimensions import Dimensions
+from situ.data.ratings import Ratings, Scale
+
+
+class ChenParameters(RankParameters, frozen=True):
+    min_users: int = Field(
+        1, ge=1, le=10**6, description="The fewest users behind a correlation. One alone gives ±1."
+    )
+
+
+@dataclass(frozen=True)
+class Chen1(Algorithm[ChenParameters]):
+    """The user's own ratings of the item, weighted by how alike their situations are.
+
+        r̂(u,i,c) = Σ sim[i](c,x)·r / Σ sim[i](c,x)      over u's rows on i with sim > 0
+
+    With no such row it is their plain mean, and for an item that u has not rated `mean` answers.
+    An item's support in a list is that numerator, and then popularity. Chen, 2005.
+    Memory: the pairs of conditions under which one user rated one item.
+    """
+
+    Parameters = ChenParameters
+    reorders = True
+    reads_history = True
+
+    scale: Scale
+    mean: Mean
+    dimensions: Dimensions
+    correlations: Correlations
+
+    @classmethod
+    def fit(cls, data: Ratings, parameters: ChenParameters, rng: np.random.Generator) -> Self:
+        moved = in_stars(data)
+        mean = Mean.fit(moved, MeanParameters(rank_by=parameters.rank_by), rng)
+        return cls(data.scale, mean, data.dimensions, correlate(moved, parameters.min_users))
+
+    def score(self, query: Query, wanted: Wanted) -> Floats:
+        support, history = self.mean.support, query.history
+        if support is None:
+            return self.rate(query, np.arange(len(self.mean.item_bias), dtype=np.int32))
+        rows = np.arange(len(history.items), dtype=np.int32)
+        alike = compare_rows(
+            self.correlations, query.situation, history.items, history.conditions, rows
+        )
+        own = np.bincount(history.items, alike * stars(history.values, self.scale), len(support))
+        return (own + support).astype(np.float32)
+
+    def rate(self, query: Query, items: Ints) -> Floats:
+        history, ratings = query.history, self.mean.rate(query, items)
+        own = history.items, history.conditions, stars(history.values, self.scale)
+        _by_own_rows(self.correlations, query.situation, *own, items, ratings)
+        return from_stars(ratings, self.scale)
+
+    def similarities(self) -> dict[str, Floats]:
+        return self.correlations.tables(self.dimensions)
+
+
+@kernel
+def _translate(
+    correlations: Correlations,
+    target: Ints,
+    item: int,
+    conditions: Ints,
+    situations: Ints,
+    values: Floats,
+) -> float:
+    """What one user's rows on an item say about the target situation."""
+    items = np.full(len(values), item, np.int32)
+    alike = compare_rows(correlations, target, items, conditions, situations)
+    total = weight = plain = 0.0
+    for row, value in enumerate(values):
+        total += alike[row] * value
+        weight += alike[row]
+        plain += value
+    return total / weight if weight > 1e-6 else plain / len(values)
+
+
+@kernel
+def _by_own_rows(
+    correlations: Correlations,
+    target: Ints,
+    rated: Ints,
+    conditions: Ints,
+    values: Floats,
+    items: Ints,
+    ratings: Floats,
+) -> None:
+    """Replace the `ratings` of the items that are among the `rated`."""
+    rows = np.empty(len(rated), np.int32)
+    for at, item in enumerate(items):
+        size = 0
+        for row, other in enumerate(rated):
+            rows[size] = row
+            size += other == item
+        if size:
+            own = rows[:size]
+            ratings[at] = _translate(correlations, target, item, conditions, own, values[own])
+
+
+class Chen2Parameters(ChenParameters, UserKnnParameters, frozen=True):
+    pass
+
+
+@dataclass(frozen=True)
+class Chen2(UserKnn):
+    """User-based neighbours, each one's ratings first moved into the situation as in `chen1`.
+
+    A neighbour's rating from exactly that situation is taken as it is. Chen, 2005.
+    Memory: that of `user-knn` and `chen1`.
+    """
+
+    Parameters = Chen2Parameters
+    reorders = True
+
+    parameters: Chen2Parameters
+    dimensions: Dimensions
+    correlations: Correlations
+
+    @classmethod
+    def fit(cls, data: Ratings, parameters: UserKnnParameters, rng: np.random.Generator) -> Self:
+        assert isinstance(parameters, Chen2Parameters)
+        correlations = correlate(in_stars(data), parameters.min_users)
+        return cls(*prepare(data, rng), parameters, data.dimensions, correlations)
+
+    def relevance(self, query: Query, rows: Longs) -> Floats:
+        community = self.community
+        items, situations = community.by_user.columns[rows], community.user_situations[rows]
+        return compare_rows(
+            self.correlations, query.situation, items, community.conditions, situations
+        )
+
+    def rate(self, query: Query, items: Ints) -> Floats:
+        circle, ratings = self.circle(query), self.mean.rate(query, items)
+        asker = circle.alike, circle.mean, self.parameters.neighbours
+        _by_users(self.community, self.correlations, query.situation, *asker, items, ratings)
+        return from_stars(ratings, self.scale)
+
+    def similarities(self) -> dict[str, Floats]:
+        return self.correlations.tables(self.dimensions)
+
+
+@kernel
+def _by_users(
+    community: Community,
+    correlations: Correlations,
+    target: Ints,
+    alike: Floats,
+    mean: float,
+    count: int,
+    items: Ints,
+    ratings: Floats,
+) -> None:
+    """Replace the `ratings` of the items that have neighbours."""
+    _, _, raters, row_starts, situations, values, conditions, user_means = community
+    for at, item in enumerate(items):
+        total = weight = 0.0
+        for entry in nearest_raters(raters, item, alike, count):
+            user, first, end = raters.columns[entry], row_starts[entry], row_starts[entry + 1]
+            row = _exact_row(target, conditions, situations, first, end)
+            if row < end:
+                rating = float(values[row])
+            else:
+                theirs = situations[first:end], values[first:end]
+                rating = _translate(correlations, target, item, conditions, theirs[0], theirs[1])
+            total += alike[user] * (rating - user_means[user])
+            weight += alike[user]
+        if weight:
+            ratings[at] = mean + total / weight
+
+
+@kernel
+def _exact_row(target: Ints, conditions: Ints, situations: Ints, first: int, end: int) -> int:
+    """The row in exactly the target situation, or `end`."""
+    for row in range(first, end):
+        same = True
+        for t, wanted in enumerate(target):
+            same &= conditions[situations[row], t] == wanted
+        if same:
+            return row
+    return end

@@ -1,0 +1,176 @@
+"""What the methods that consult other users share: the ratings by item, and lists by support.
+
+Neighbours are found per request, from the history that the user has now. So fitting only sorts the
+ratings, memory is about twice theirs, and a request costs up to one pass over them.
+"""
+
+from abc import abstractmethod
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Generic, NamedTuple, Protocol, TypeVar
+
+import numpy as np
+from pydantic import Field
+
+from situ.algorithms.baselines import Mean, MeanParameters, RankParameters
+from situ.algorithms.contract import Algorithm, Query, Wanted
+from situ.algorithms.selection import top
+from situ.algorithms.sparse import Sparse, run_starts, spans
+from situ.algorithms.stars import in_stars, stars
+from situ.data.arrays import Floats, Ints, Longs
+from situ.data.ratings import History, Ratings, Scale
+from situ.data.vocabulary import UNKNOWN
+
+LATEST_ROWS = 2000
+"""How much of a history is compared with other users'."""
+
+
+class Community(NamedTuple):
+    """The training ratings, from 1 to 5."""
+
+    by_user: Sparse
+    """Users × items, an entry per row."""
+    user_situations: Ints
+    """The situation of each entry of `by_user`."""
+    raters: Sparse
+    """Items × users: R, the mean rating over all situations."""
+    row_starts: Longs
+    """Where the rows of each entry of `raters` begin in the next two."""
+    row_situations: Ints
+    row_values: Floats
+    conditions: Ints
+    user_means: Floats
+    """Of a user's entries in R."""
+
+    @property
+    def n_users(self) -> int:
+        return len(self.user_means)
+
+    @property
+    def n_items(self) -> int:
+        return len(self.raters.starts) - 1
+
+
+def gather(data: Ratings) -> Community:
+    """From ratings that are already on 1–5."""
+    order = np.argsort(data.items, kind="stable")
+    items, users, values = data.items[order], data.users[order], data.values[order]
+    firsts = np.flatnonzero(np.diff(items, prepend=-1) | np.diff(users, prepend=-1))
+    row_starts = np.append(firsts, len(data))
+    means = np.add.reduceat(values, firsts, dtype=np.float64) / np.diff(row_starts)
+    raters = Sparse(
+        run_starts(items[firsts], data.n_items), users[firsts], means.astype(np.float32)
+    )
+    return Community(
+        Sparse(data.starts, data.items, data.values),
+        data.situations,
+        raters,
+        row_starts,
+        data.situations[order],
+        values,
+        data.conditions,
+        raters.column_means(data.n_users),
+    )
+
+
+def prepare(data: Ratings, rng: np.random.Generator) -> tuple[Scale, Mean, Community]:
+    """The first fields of a `Consulting` model."""
+    moved = in_stars(data)
+    return data.scale, Mean.fit(moved, MeanParameters(), rng), gather(moved)
+
+
+def recent(history: History, scale: Scale) -> History:
+    """The latest rows, on 1–5."""
+    latest = History._make(column[-LATEST_ROWS:] for column in history)
+    return latest._replace(values=stars(latest.values, scale))
+
+
+class Circle(Protocol):
+    """The user who asks, among the others."""
+
+    @property
+    def alike(self) -> Floats:
+        """The similarity of every user; 0 for the asker's own rows."""
+
+
+class NeighbourParameters(RankParameters, frozen=True):
+    neighbours: int = Field(20, ge=1, le=200, description="The most neighbours behind a rating.")
+    shrinkage: float = Field(
+        10,
+        ge=0,
+        le=1e4,
+        description="A similarity from n shared ratings is scaled by n/(n + this).",
+    )
+
+
+class UserParameters(NeighbourParameters, frozen=True):
+    list_neighbours: int = Field(50, ge=1, le=1000, description="The most users behind a list.")
+
+
+P = TypeVar("P", bound=UserParameters)
+C = TypeVar("C", bound=Circle)
+
+
+@dataclass(frozen=True)
+class Consulting(Algorithm[P], Generic[P, C]):
+    """Rates by a user's neighbours. A subclass declares `parameters` again, with its type.
+
+    A predicted rating says nothing of how likely an item is to be chosen. So lists follow an item's
+    support: Σ over the nearest users' rows on it of similarity × rating × the row's `relevance`.
+    """
+
+    reads_history = True
+
+    scale: Scale
+    mean: Mean
+    community: Community
+    parameters: P
+
+    @abstractmethod
+    def meet(self, history: History, user: int) -> C:
+        """Compare a history on 1–5 with all users but the one that it belongs to."""
+
+    def relevance(self, query: Query, rows: Longs) -> Floats | float:
+        """How much each of some entries of `Community.by_user` counts in the situation."""
+        return 1.0
+
+    def circle(self, query: Query) -> C:
+        """`meet`, kept for the last user, who often asks again in another situation."""
+        history = query.history
+        key = (
+            query.user,
+            history.items.tobytes(),
+            history.values.tobytes(),
+            history.conditions.tobytes(),
+        )
+        last = self._last[0]
+        if last is None or last[0] != key:
+            last = self._last[0] = key, self.meet(recent(history, self.scale), query.user)
+        return last[1]
+
+    @cached_property
+    def _last(self) -> list[tuple[object, C] | None]:
+        return [None]
+
+    def score(self, query: Query, wanted: Wanted) -> Floats:
+        if self.parameters.rank_by == "rating":
+            return self.rate(query, np.arange(self.community.n_items, dtype=np.int32))
+        alike, by_user = self.circle(query).alike, self.community.by_user
+        nearest = top(alike, alike > 0, self.parameters.list_neighbours)
+        rows, places = spans(by_user.starts, nearest)
+        votes = alike[nearest][places] * by_user.values[rows] * self.relevance(query, rows)
+        return np.bincount(by_user.columns[rows], votes, self.community.n_items).astype(np.float32)
+
+
+def spread_out(others: Ints, alike: Floats, user: int, n_users: int) -> Floats:
+    """`Circle.alike`, from the users that were met."""
+    dense = np.zeros(n_users, np.float32)
+    dense[others] = alike
+    return without(user, dense)
+
+
+def without(user: int, alike: Floats) -> Floats:
+    """Nobody is their own neighbour."""
+    if user != UNKNOWN:
+        alike[user] = 0
+    return alike

@@ -1,0 +1,212 @@
+"""Differential context modelling: `components`, with weights that a search finds."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Literal, Self, TypeVar
+
+import numpy as np
+from pydantic import Field
+
+from situ.algorithms.contract import Query
+from situ.algorithms.neighbours import components, dominance, searches
+from situ.algorithms.neighbours.community import Consulting, UserParameters, prepare, without
+from situ.algorithms.neighbours.components import CONTRIBUTION, SELECTION, Asker, Rule
+from situ.algorithms.neighbours.searches import Plan, Search
+from situ.algorithms.neighbours.trial import prepare_trial, squared_error
+from situ.algorithms.similarity.matching import EXACT, JACCARD, MATCHINGS, Matching
+from situ.algorithms.sparse import rating_line
+from situ.algorithms.stars import from_stars, in_stars
+from situ.data.arrays import Doubles, Floats, Ints, Longs
+from situ.data.ratings import History, Ratings
+
+_UNLIKE_SUPPORT = 0.1
+"""What a filtered row still adds to a list, so that a strict filter does not empty it."""
+
+
+class ComponentParameters(UserParameters, frozen=True):
+    damping: float = Field(
+        1, ge=0, le=1e4, description="Pulls a mean of few matching rows toward that of all rows."
+    )
+    item_prior: float = Field(
+        0.5, ge=0, le=1e4, description="The weight of the item's bias beside the neighbours."
+    )
+
+    def rule(self, weights: Floats) -> Rule:
+        shrinking = float(self.shrinkage), float(self.damping), float(self.item_prior)
+        return Rule(weights, JACCARD, 1.0, self.neighbours, *shrinking, 0)
+
+
+class ThresholdParameters(ComponentParameters, frozen=True):
+    threshold: float = Field(
+        0.5, ge=0, le=1, description="The similarity of situations from which a row counts."
+    )
+
+    def rule(self, weights: Floats) -> Rule:
+        return super().rule(weights)._replace(threshold=float(self.threshold))
+
+
+class DcrParameters(ComponentParameters, frozen=True):
+    population: int = Field(20, ge=4, le=100, description="Sets of weights tried per iteration.")
+    iterations: int = Field(
+        30, ge=0, le=200, description="The most rounds of the search. With 0 all weights are 1."
+    )
+
+    def search(self) -> Callable[[Plan], Search]:
+        return searches.binary_swarm
+
+    def sets(self, starts: Ints) -> Ints:
+        """The sets of conditions for `dominance.tastes`, given `Dimensions.starts`."""
+        return starts[:0]
+
+
+class DcwParameters(DcrParameters, ThresholdParameters, frozen=True):
+    measure: Matching = Field(
+        "jaccard", description="How situations are matched. They differ only on unknown conditions."
+    )
+    optimizer: Literal["pso", "ga"] = Field(
+        "pso", description="A particle swarm or a genetic algorithm."
+    )
+
+    def rule(self, weights: Floats) -> Rule:
+        return super().rule(weights)._replace(matching=MATCHINGS[self.measure])
+
+    def search(self) -> Callable[[Plan], Search]:
+        return searches.genetic if self.optimizer == "ga" else searches.particle_swarm
+
+
+class NdDcrParameters(DcrParameters, frozen=True):
+    variant: Literal["simplified", "full"] = Field(
+        "simplified", description="One similarity over all conditions, or one per dimension."
+    )
+    min_neighbours: int = Field(
+        5, ge=1, le=200, description="Fronts are added until there are this many neighbours."
+    )
+
+    def rule(self, weights: Floats) -> Rule:
+        return super().rule(weights)._replace(least=self.min_neighbours)
+
+    def sets(self, starts: Ints) -> Ints:
+        return starts if self.variant == "full" else starts[[0, -1]]
+
+
+class NdDcwParameters(NdDcrParameters, DcwParameters, frozen=True):
+    pass
+
+
+P = TypeVar("P", bound=ComponentParameters)
+
+
+@dataclass(frozen=True)
+class Filtering(Consulting[P, Asker]):
+    """Predicts by `components`. A subclass says who is alike, and what the target situation is."""
+
+    reorders = True
+
+    rule: Rule
+
+    @abstractmethod
+    def target(self, query: Query) -> tuple[Ints, Floats]:
+        """The situation, and the `closeness` of each condition to it."""
+
+    def relevance(self, query: Query, rows: Longs) -> Floats:
+        target, known = self.target(query), self.community.conditions
+        situations = self.community.user_situations[rows]
+        selected, contributing = (
+            components.weigh_rows(self.rule, n, *target, known, situations)
+            for n in (SELECTION, CONTRIBUTION)
+        )
+        return selected * contributing + np.float32(_UNLIKE_SUPPORT)
+
+    def rate(self, query: Query, items: Ints) -> Floats:
+        asked = self.circle(query), *self.target(query), items
+        estimates = components.predict(self.community, self.rule, *asked, self.mean.item_bias)
+        return from_stars(estimates, self.scale)
+
+
+@dataclass(frozen=True)
+class Dcr(Filtering[DcrParameters]):
+    """User-based neighbours that count a row only if it matches on some chosen dimensions.
+
+    Differential context relaxation: a binary particle swarm chooses the dimensions for each of
+    four components. Zheng, Burke and Mobasher, 2012. Memory: twice the ratings.
+    """
+
+    Parameters = DcrParameters
+
+    parameters: DcrParameters
+    profiles: Floats
+    """Users × conditions: U of `dominance`. No columns without non-dominated selection."""
+    sets: Ints
+
+    @classmethod
+    def fit(cls, data: Ratings, parameters: DcrParameters, rng: np.random.Generator) -> Self:
+        moved, sets = in_stars(data), parameters.sets(data.dimensions.starts)
+        profiles = dominance.profiles(moved) if len(sets) else np.zeros((data.n_users, 0), "f4")
+        rule = _find_rule(moved, parameters, sets, rng)
+        return cls(*prepare(data, rng), parameters, rule, profiles, sets)
+
+    def meet(self, history: History, user: int) -> Asker:
+        mean, order = (
+            float(rating_line(history)[1].mean()),
+            np.argsort(history.items, kind="stable"),
+        )
+        rows = history.conditions, order.astype(np.int32), history.values[order], mean
+        alike = components.correlate(self.community, self.rule, history.items[order], *rows)
+        own = dominance.profile(history, self.profiles.shape[1]) if len(self.sets) else EXACT
+        return Asker(*rows, without(user, alike), dominance.tastes(own, self.profiles, self.sets))
+
+    def target(self, query: Query) -> tuple[Ints, Floats]:
+        return query.situation, EXACT
+
+
+@dataclass(frozen=True)
+class Dcw(Dcr):
+    """User-based neighbours that weight a row by how well its situation matches.
+
+    Differential context weighting: a particle swarm or a genetic algorithm finds a weight per
+    dimension for each of four components. Zheng, Burke and Mobasher, 2013. Memory: as `dcr`.
+    """
+
+    Parameters = DcwParameters
+
+    parameters: DcwParameters
+
+
+@dataclass(frozen=True)
+class NdDcr(Dcr):
+    """`dcr`, with the neighbours whom nobody beats in both ratings and reactions to context.
+
+    Zheng, 2022. Memory: twice the ratings, plus users × conditions.
+    """
+
+    Parameters = NdDcrParameters
+
+    parameters: NdDcrParameters
+
+
+@dataclass(frozen=True)
+class NdDcw(Dcr):
+    """`dcw`, with the neighbours whom nobody beats in both ratings and reactions to context.
+
+    Zheng, 2022. Memory: twice the ratings, plus users × conditions.
+    """
+
+    Parameters = NdDcwParameters
+
+    parameters: NdDcwParameters
+
+
+def _find_rule(
+    data: Ratings, parameters: DcrParameters, sets: Ints, rng: np.random.Generator
+) -> Rule:
+    def rule(point: Doubles) -> Rule:
+        return parameters.rule(point.astype(np.float32).reshape(4, len(data.dimensions)))
+
+    plan = Plan(4 * len(data.dimensions), parameters.population, parameters.iterations, rng)
+    equal = rule(np.ones(plan.width))
+    trial = prepare_trial(data, equal, sets, rng) if plan.width and plan.iterations else None
+    if trial is None:
+        return equal
+    search = parameters.search()(plan)
+    return rule(searches.minimise(lambda z: squared_error(trial, rule(z)), search, plan.iterations))

@@ -1,0 +1,85 @@
+"""Choosing neighbours whom nobody beats in every one of several similarities.
+
+Beside s(u,a), each further similarity compares two users' mean ratings U under a set of conditions:
+σ(u,a) = 1 − mean|U[u,k] − U[a,k]|/4 on the scale 1–5, over the k that both have, and 0 with none.
+
+Zheng, 2022.
+"""
+
+import numpy as np
+
+from situ.algorithms.compiled import kernel
+from situ.algorithms.tallies import tally
+from situ.data.arrays import Flags, Floats, Ints
+from situ.data.ratings import History, Ratings
+from situ.data.vocabulary import UNKNOWN
+
+POOL = 200
+"""The candidates highest in s, among whom fronts are sought."""
+
+
+def profiles(data: Ratings) -> Floats:
+    """U for all users, with 0 for a condition that one has not rated under."""
+    under, _ = tally(data, data.users, data.n_users, data.values)
+    return (under.sums / np.maximum(under.counts, 1)).astype(np.float32)
+
+
+def profile(history: History, n_conditions: int) -> Floats:
+    """One user's line of `profiles`."""
+    row, dimension = np.nonzero(history.conditions != UNKNOWN)
+    conditions = history.conditions[row, dimension]
+    counts = np.maximum(np.bincount(conditions, minlength=n_conditions), 1)
+    return (np.bincount(conditions, history.values[row], n_conditions) / counts).astype(np.float32)
+
+
+@kernel
+def tastes(own: Floats, others: Floats, starts: Ints) -> Floats:
+    """Users × sets: σ. Set t holds the conditions from `starts[t]` up to `starts[t + 1]`."""
+    alike = np.zeros((len(others), max(0, len(starts) - 1)), np.float32)
+    for user in range(len(others)):
+        for t in range(len(starts) - 1):
+            gap = shared = np.float32(0)
+            for k in range(starts[t], starts[t + 1]):
+                both = np.float32(own[k] * others[user, k] > 0)
+                gap += both * abs(own[k] - others[user, k])
+                shared += both
+            if shared:
+                alike[user, t] = 1 - gap / (4 * shared)
+    return alike
+
+
+@kernel
+def undominated(users: Ints, alike: Floats, tastes: Floats, least: int) -> Flags:
+    """Front after front of some users, sorted by falling `alike`, until there are `least`."""
+    chosen, taken = np.zeros(len(users), np.bool_), 0
+    front = np.empty(len(users), np.int64)
+    while taken < min(least, len(users)):
+        size = 0
+        for place, user in enumerate(users):
+            if chosen[place]:
+                continue
+            beaten = False
+            for member in range(size):
+                if _dominates(users[front[member]], user, alike, tastes):
+                    beaten = True
+                    break
+            if not beaten:
+                # Only a tie in `alike` lets a later user beat an earlier one.
+                kept = 0
+                for member in range(size):
+                    front[kept] = front[member]
+                    kept += not _dominates(user, users[front[member]], alike, tastes)
+                front[kept], size = place, kept + 1
+        for member in range(size):
+            chosen[front[member]] = True
+        taken += size
+    return chosen
+
+
+@kernel
+def _dominates(first: int, second: int, alike: Floats, tastes: Floats) -> bool:
+    lower, higher = alike[first] < alike[second], alike[first] > alike[second]
+    for t in range(tastes.shape[1]):
+        lower |= tastes[first, t] < tastes[second, t]
+        higher |= tastes[first, t] > tastes[second, t]
+    return bool(higher and not lower)

@@ -1,0 +1,183 @@
+"""The context-free nearest-neighbour methods."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple, Self
+
+import numpy as np
+from pydantic import Field
+
+from situ.algorithms.baselines import Mean, MeanParameters
+from situ.algorithms.compiled import kernel
+from situ.algorithms.contract import Algorithm, Query, Wanted
+from situ.algorithms.neighbours.community import (
+    Community,
+    Consulting,
+    NeighbourParameters,
+    UserParameters,
+    prepare,
+    spread_out,
+)
+from situ.algorithms.selection import top
+from situ.algorithms.similarity.corated import Comparer, require_comparable, strongest
+from situ.algorithms.sparse import Sparse, combine, rating_line, rating_matrix, stack
+from situ.algorithms.stars import from_stars, in_stars, stars
+from situ.data.arrays import Floats, Ints, Longs
+from situ.data.ratings import History, Ratings, Scale
+
+
+class KnnParameters(NeighbourParameters, frozen=True):
+    similarity: Literal["pearson", "cosine"] = Field(
+        "pearson", description="Pearson over the shared ratings, or the cosine of all ratings."
+    )
+
+    def compare(
+        self, comparer: Comparer, line: tuple[Ints, Floats], norms: Floats
+    ) -> tuple[Ints, Floats]:
+        if self.similarity == "cosine":
+            return comparer.cosines(*line, norms)
+        return comparer.pearson(*line, self.shrinkage)
+
+
+class UserKnnParameters(UserParameters, KnnParameters, frozen=True):
+    pass
+
+
+class Peers(NamedTuple):
+    mean: float
+    """The asker's mean rating."""
+    alike: Floats
+
+
+@dataclass(frozen=True)
+class UserKnn(Consulting[UserKnnParameters, Peers]):
+    """What the most similar users thought of an item; ignores context.
+
+        r̂(u,i) = r̄[u] + Σ s(u,a)·(R[a,i] − r̄[a]) / Σ s(u,a)
+
+    over the users a with the highest s > 0 among those who rated i. With none, `mean` answers.
+    Resnick et al., 1994. Memory: twice the ratings.
+    """
+
+    Parameters = UserKnnParameters
+
+    parameters: UserKnnParameters
+
+    @classmethod
+    def fit(cls, data: Ratings, parameters: UserKnnParameters, rng: np.random.Generator) -> Self:
+        return cls(*prepare(data, rng), parameters)
+
+    @cached_property
+    def _norms(self) -> Floats:
+        return self.community.raters.column_norms(self.community.n_users)
+
+    def meet(self, history: History, user: int) -> Peers:
+        line, n_users = rating_line(history), self.community.n_users
+        comparer = Comparer(self.community.raters, n_users)
+        others, alike = self.parameters.compare(comparer, line, self._norms)
+        return Peers(float(line[1].mean()), spread_out(others, alike, user, n_users))
+
+    def rate(self, query: Query, items: Ints) -> Floats:
+        circle, ratings = self.circle(query), self.mean.rate(query, items)
+        _by_users(
+            self.community, circle.alike, circle.mean, self.parameters.neighbours, items, ratings
+        )
+        return from_stars(ratings, self.scale)
+
+
+@kernel
+def nearest_raters(raters: Sparse, item: int, alike: Floats, count: int) -> Longs:
+    """The entries of the most similar users among those who rated an item."""
+    first: np.int64 = raters.starts[item]
+    theirs = alike[raters.columns[first : raters.starts[item + 1]]]
+    return top(theirs, theirs > 0, count) + first
+
+
+@kernel
+def _by_users(
+    community: Community, alike: Floats, mean: float, count: int, items: Ints, ratings: Floats
+) -> None:
+    """Replace the `ratings` of the items that have neighbours."""
+    raters = community.raters
+    for at, item in enumerate(items):
+        total = weight = 0.0
+        for entry in nearest_raters(raters, item, alike, count):
+            user = raters.columns[entry]
+            total += alike[user] * (raters.values[entry] - community.user_means[user])
+            weight += alike[user]
+        if weight:
+            ratings[at] = mean + total / weight
+
+
+class ItemKnnParameters(KnnParameters, frozen=True):
+    kept: int = Field(200, ge=1, le=2000, description="The most similar items stored per item.")
+
+
+@dataclass(frozen=True)
+class ItemKnn(Algorithm[ItemKnnParameters]):
+    """What the user thought of the most similar items; ignores context.
+
+        r̂(u,i) = r̄[i] + Σ s(i,j)·(R[u,j] − r̄[j]) / Σ s(i,j)
+
+    over the items j with the highest s > 0 among those that u rated. With none, `mean` answers.
+    An item's support in a list is Σ s(j,i)·R[u,j]. Sarwar et al., 2001. Memory: items × `kept`.
+    """
+
+    Parameters = ItemKnnParameters
+    reads_history = True
+
+    scale: Scale
+    mean: Mean
+    item_means: Floats
+    similar: Sparse
+    """Items × items, the most similar first."""
+    parameters: ItemKnnParameters
+
+    @classmethod
+    def fit(cls, data: Ratings, parameters: ItemKnnParameters, rng: np.random.Generator) -> Self:
+        moved = in_stars(data)
+        by_user = rating_matrix(moved)
+        require_comparable(by_user, data.n_items, parameters.kept)
+        by_item = by_user.transposed(data.n_items)
+        comparer, norms = Comparer(by_user, data.n_items), by_user.column_norms(data.n_items)
+        similar = [
+            strongest(
+                item, *parameters.compare(comparer, by_item.line(item), norms), parameters.kept
+            )
+            for item in range(data.n_items)
+        ]
+        mean = Mean.fit(moved, MeanParameters(), rng)
+        return cls(data.scale, mean, by_user.column_means(data.n_items), stack(similar), parameters)
+
+    def _line(self, history: History) -> tuple[Ints, Floats]:
+        items, means = rating_line(history)
+        return items, stars(means, self.scale)
+
+    def score(self, query: Query, wanted: Wanted) -> Floats:
+        if self.parameters.rank_by == "rating":
+            return self.rate(query, np.arange(len(self.item_means), dtype=np.int32))
+        return combine(self.similar, *self._line(query.history), len(self.item_means))
+
+    def rate(self, query: Query, items: Ints) -> Floats:
+        rated, values = self._line(query.history)
+        own, ratings = np.zeros_like(self.item_means), self.mean.rate(query, items)
+        own[rated] = values
+        _by_items(self.similar, self.item_means, own, self.parameters.neighbours, items, ratings)
+        return from_stars(ratings, self.scale)
+
+
+@kernel
+def _by_items(
+    similar: Sparse, means: Floats, own: Floats, count: int, items: Ints, ratings: Floats
+) -> None:
+    """Replace the `ratings` of the items that have neighbours. `own` is 0 for an unrated item."""
+    for at, item in enumerate(items):
+        total, weight, found = 0.0, 0.0, 0
+        for entry in range(similar.starts[item], similar.starts[item + 1]):
+            other = similar.columns[entry]
+            if own[other] and found < count:
+                total += similar.values[entry] * (own[other] - means[other])
+                weight += similar.values[entry]
+                found += 1
+        if found:
+            ratings[at] = means[item] + total / weight

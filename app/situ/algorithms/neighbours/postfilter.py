@@ -1,0 +1,98 @@
+"""Post-filtering: a context-free model's list, adjusted by what neighbours do in the situation."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, Self
+
+import numpy as np
+from pydantic import Field
+
+from situ.algorithms.baselines import Mean, MeanParameters
+from situ.algorithms.contract import Algorithm, Query, Wanted
+from situ.algorithms.factors.bases import BASES, BaseParameters
+from situ.algorithms.neighbours.community import Community, gather, recent, spread_out
+from situ.algorithms.registry import AnyAlgorithm
+from situ.algorithms.selection import top
+from situ.algorithms.similarity.corated import Comparer
+from situ.algorithms.sparse import rating_line, spans
+from situ.algorithms.stars import in_stars, stars
+from situ.data.arrays import Doubles, Flags, Floats, Ints
+from situ.data.ratings import Ratings, Scale
+from situ.data.vocabulary import UNKNOWN
+
+
+class PostFilterParameters(BaseParameters, frozen=True):
+    mode: Literal["weight", "filter"] = Field(
+        "weight", description="Multiply by the neighbours' share, or demote what falls short of it."
+    )
+    threshold: float = Field(0.1, ge=0, le=1, description="The share that `filter` asks for.")
+    neighbours: int = Field(40, ge=1, le=1000, description="The users who are consulted.")
+    negatives: int = Field(
+        0,
+        ge=0,
+        le=0,
+        description="Always 0: the base model only rates, and the neighbours say what gets chosen.",
+    )
+
+
+@dataclass(frozen=True)
+class PostFilter(Algorithm[PostFilterParameters]):
+    """MF's ratings, weighted or filtered by how many neighbours chose the item in the situation.
+
+    With y the base model's rating on 1–5, and P the share of the user's nearest users by cosine
+    who have a row on the item that agrees with all known conditions, the score is y·P, or y where
+    P reaches the threshold. The other items follow in the order of y. Where nobody has such a row,
+    P is the mean over the single conditions. Predictions are the base model's.
+    Panniello et al., 2009. Memory: the base model's, plus twice the ratings.
+    """
+
+    Parameters = PostFilterParameters
+    reorders = True
+    reads_history = True
+
+    scale: Scale
+    base: AnyAlgorithm
+    mean: Mean
+    """The base model of a user who came after training."""
+    community: Community
+    parameters: PostFilterParameters
+
+    @classmethod
+    def fit(cls, data: Ratings, parameters: PostFilterParameters, rng: np.random.Generator) -> Self:
+        base = BASES[parameters.base].fit(data, parameters, rng)
+        mean = Mean.fit(data, MeanParameters(), rng)
+        return cls(data.scale, base, mean, gather(in_stars(data)), parameters)
+
+    @cached_property
+    def _norms(self) -> Floats:
+        return self.community.raters.column_norms(self.community.n_users)
+
+    def rate(self, query: Query, items: Ints) -> Floats:
+        return (self.mean if query.user == UNKNOWN else self.base).rate(query, items)
+
+    def score(self, query: Query, wanted: Wanted) -> Floats:
+        ratings = self.rate(query, np.arange(self.community.n_items, dtype=np.int32))
+        liking, shares = stars(ratings, self.scale), self._shares(query)
+        if self.parameters.mode == "filter":
+            shares = (shares >= max(self.parameters.threshold, 1e-9)).astype(np.float64)
+        return np.where(shares > 0, liking * shares, liking - 6).astype(np.float32)
+
+    def _shares(self, query: Query) -> Doubles:
+        community, n_items = self.community, self.community.n_items
+        line = rating_line(recent(query.history, self.scale))
+        met = Comparer(community.raters, community.n_users).cosines(*line, self._norms)
+        alike = spread_out(*met, query.user, community.n_users)
+        nearest = top(alike, alike > 0, self.parameters.neighbours)
+        rows, places = spans(community.by_user.starts, nearest)
+        choices = places * n_items + community.by_user.columns[rows]
+        known = query.situation != UNKNOWN
+        agree = (community.conditions[community.user_situations[rows]] == query.situation)[:, known]
+
+        def share(counted: Flags) -> Doubles:
+            choosers = np.bincount(np.unique(choices[counted]) % n_items, minlength=n_items)
+            return np.divide(choosers, max(1.0, len(nearest)))
+
+        everywhere = agree.all(axis=1)
+        if everywhere.any() or not known.any():
+            return share(everywhere)
+        return sum(map(share, agree.T), np.zeros(n_items)) / agree.shape[1]

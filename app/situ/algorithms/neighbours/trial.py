@@ -1,0 +1,107 @@
+"""The fitness of a `Rule`: its squared error on held-out rows, predicted from the other rows.
+
+A row that helped to predict itself would reward the strictest filter. The cost of a trial is
+bounded: large data is sampled by user, and only so many users' rows are predicted.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from situ.algorithms.baselines import Mean, MeanParameters
+from situ.algorithms.compiled import kernel
+from situ.algorithms.neighbours import dominance
+from situ.algorithms.neighbours.community import Community, gather
+from situ.algorithms.neighbours.components import Asker, Rule, correlate, predict
+from situ.algorithms.sparse import Sparse, run_starts
+from situ.data.arrays import Floats, Ints
+from situ.data.ratings import Ratings
+
+_SAMPLED_ROWS = 100_000
+_HELD_SHARE = 0.2
+_MOST_HELD = 2000
+_MOST_VISITS = 3_000_000
+
+
+class Trial(NamedTuple):
+    rest: Community
+    item_bias: Floats
+    users: Ints
+    """Those who are asked about."""
+    tastes: Floats
+    """`Asker.tastes` for each of them."""
+    held: Sparse
+    held_situations: Ints
+
+
+def prepare_trial(data: Ratings, rule: Rule, sets: Ints, rng: np.random.Generator) -> Trial | None:
+    """None where too little can be held out. `sets` are those of `dominance.tastes`."""
+    data = _sample(data, rng)
+    is_held = rng.random(len(data)) < _HELD_SHARE
+    held, rest = data.take(is_held), data.take(~is_held)
+    users = _affordable(held, rest, rule.neighbours, len(sets), rng)
+    if not len(users):
+        return None
+    profiles = dominance.profiles(rest) if len(sets) else np.zeros((data.n_users, 0), np.float32)
+    return Trial(
+        gather(rest),
+        Mean.fit(rest, MeanParameters(), rng).item_bias,
+        users,
+        np.stack([dominance.tastes(profiles[user], profiles, sets) for user in users]),
+        Sparse(run_starts(held.users, data.n_users), held.items, held.values),
+        held.situations,
+    )
+
+
+def _sample(data: Ratings, rng: np.random.Generator) -> Ratings:
+    """Some users, numbered anew, with their rows sorted by item."""
+    shuffled = rng.permutation(data.n_users)
+    kept = np.zeros(data.n_users, np.bool_)
+    kept[shuffled[np.diff(data.starts)[shuffled].cumsum() <= _SAMPLED_ROWS]] = True
+    data = data.take(kept[data.users])
+    order = np.lexsort((data.items, data.users))
+    return replace(
+        data,
+        users=(kept.cumsum(dtype=np.int32) - 1)[data.users],
+        n_users=int(kept.sum()),
+        **{name: getattr(data, name)[order] for name in ("items", "situations", "values")},
+    )
+
+
+def _affordable(
+    held: Ratings, rest: Ratings, neighbours: int, objectives: int, rng: np.random.Generator
+) -> Ints:
+    """Random users with rows on both sides, for as long as a trial stays cheap."""
+    n_users = rest.n_users
+    on_item, own = np.bincount(rest.items, minlength=rest.n_items), np.diff(rest.starts)
+    usual = float(own @ own) / max(1, len(rest))
+    per_held_row = on_item + np.minimum(on_item, neighbours) * usual
+    visits = np.bincount(rest.users, on_item[rest.items], n_users) + n_users * (1.0 + objectives)
+    visits += np.bincount(held.users, per_held_row[held.items], n_users)
+    asked = np.diff(held.starts)
+    users = rng.permutation(np.flatnonzero((asked > 0) & (own > 0) & (visits < _MOST_VISITS / 10)))
+    before = asked[users].cumsum() - asked[users]
+    return np.asarray(
+        users[(visits[users].cumsum() < _MOST_VISITS) & (before < _MOST_HELD)], np.int32
+    )
+
+
+@kernel
+def squared_error(trial: Trial, rule: Rule) -> float:
+    rest, item_bias, users, tastes, held, held_situations = trial
+    exact = np.zeros(0, np.float32)
+    total = 0.0
+    for place, user in enumerate(users):
+        own = slice(rest.by_user.starts[user], rest.by_user.starts[user + 1])
+        values, situations = rest.by_user.values[own], rest.user_situations[own]
+        mean = np.float64(rest.user_means[user])
+        items = rest.by_user.columns[own]
+        alike = correlate(rest, rule, items, rest.conditions, situations, values, mean)
+        alike[user] = 0
+        asker = Asker(rest.conditions, situations, values, mean, alike, tastes[place])
+        for row in range(held.starts[user], held.starts[user + 1]):
+            target, item = rest.conditions[held_situations[row]], held.columns[row : row + 1]
+            estimate = predict(rest, rule, asker, target, exact, item, item_bias)[0]
+            total += (min(5.0, max(1.0, estimate)) - held.values[row]) ** 2
+    return total

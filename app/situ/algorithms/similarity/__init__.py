@@ -1,0 +1,1 @@
+"""How alike two situations are: by matching, learned, inferred from ratings, or by meaning."""

@@ -1,0 +1,196 @@
+"""Similarities S(c,x) with parameters to learn, for both CAMF and CSLIM.
+
+Zheng, Mobasher and Burke, 2015. The first three look only at the dimensions t that c knows and in
+which x differs, and treat x's "unknown" as one more condition. So S(c,c) = 1.
+
+    independent (ICS)        S = Π f(c[t], x[t]), one number per pair
+    latent (LCS)             S = Π v[c[t]]·v[x[t]], one vector per condition
+    multidimensional (MCS)   S = 1 − √Σ (z[c[t]] − z[x[t]])², one coordinate per condition
+    weighted Jaccard (WJCS)  S = φ + (1 − φ)·J(c,x), one weight per dimension
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+from pydantic import Field
+
+from situ.algorithms.capacity import TABLE_CELLS, require_at_most
+from situ.algorithms.compiled import kernel
+from situ.algorithms.contract import Parameters
+from situ.algorithms.similarity.matching import JACCARD, match
+from situ.algorithms.similarity.tables import blocks
+from situ.data.arrays import Floats, Ints
+from situ.data.dimensions import Dimensions
+from situ.data.vocabulary import UNKNOWN
+
+INDEPENDENT, LATENT, MULTIDIMENSIONAL, WEIGHTED_JACCARD = range(4)
+
+_LEAST = 0.01
+"""The floor of a factor or weight: a negative similarity would turn a list upside down."""
+_BOUNDLESS = 1e30
+"""Stands for infinity, which JSON cannot hold."""
+
+
+class LatentParameters(Parameters, frozen=True):
+    context_factors: int = Field(5, ge=1, le=64, description="The length of a condition's vector.")
+
+
+class Measure(NamedTuple):
+    kind: int
+    values: Floats
+    """A line per condition, then one per dimension for its "unknown". WJCS has a single line."""
+    starts: Ints
+    """`Dimensions.starts`."""
+    low: float
+    high: float
+    neutral: float = 0.0
+    """What the values shrink toward. With 0 they do not shrink."""
+    floor: float = _LEAST
+
+    def unbounded_zeros(self) -> "Measure":
+        """A place in which `step` adds up a gradient."""
+        zeros = np.zeros_like(self.values)
+        return self._replace(values=zeros, low=-_BOUNDLESS, high=_BOUNDLESS, neutral=0.0)
+
+    def tables(self, dimensions: Dimensions) -> dict[str, Floats]:
+        """Per dimension, S between situations that differ in that dimension alone."""
+        firsts = np.where(np.diff(self.starts), self.starts[:-1], UNKNOWN).astype(np.int32)
+        names = list(dimensions.conditions)
+        return {name: _table(self, firsts, names.index(name)) for name in blocks(dimensions)}
+
+
+def independent(dimensions: Dimensions) -> Measure:
+    shape = _lines(dimensions), 1 + int(np.diff(dimensions.starts).max(initial=0))
+    require_at_most(TABLE_CELLS, math.prod(shape), "pairs of conditions", "use fewer `dimensions`")
+    return Measure(INDEPENDENT, np.ones(shape, np.float32), dimensions.starts, _LEAST, 1.0, 1.0)
+
+
+def latent(dimensions: Dimensions, factors: int, rng: np.random.Generator) -> Measure:
+    """Every product starts near 1. Near 0, S and all its gradients would vanish."""
+    neutral = 1 / math.sqrt(factors)
+    values = rng.normal(neutral, 0.01, (_lines(dimensions), factors)).astype(np.float32)
+    return Measure(LATENT, values, dimensions.starts, -_BOUNDLESS, _BOUNDLESS, neutral)
+
+
+def multidimensional(dimensions: Dimensions, rng: np.random.Generator) -> Measure:
+    """The bound on the coordinates keeps every distance within 1."""
+    high = 1 / math.sqrt(max(1, len(dimensions)))
+    values = (rng.uniform(0.45, 0.55, (_lines(dimensions), 1)) * high).astype(np.float32)
+    return Measure(MULTIDIMENSIONAL, values, dimensions.starts, 0.0, high)
+
+
+def weighted_jaccard(dimensions: Dimensions, floor: float) -> Measure:
+    values = np.full((1, len(dimensions)), 0.5, np.float32)
+    return Measure(WEIGHTED_JACCARD, values, dimensions.starts, _LEAST, 1.0, floor=floor)
+
+
+def _lines(dimensions: Dimensions) -> int:
+    return dimensions.n_conditions + len(dimensions)
+
+
+@kernel
+def compare(measure: Measure, target: Ints, other: Ints) -> float:
+    """S(target, other)."""
+    values = measure.values
+    if measure.kind == WEIGHTED_JACCARD:
+        overlap = match(target, other, values[0], JACCARD, values[0, :0])
+        return measure.floor + (1 - measure.floor) * overlap
+    product, squares = 1.0, 0.0
+    for t in range(len(target)):
+        if target[t] != UNKNOWN and target[t] != other[t]:
+            a, b = _pair(measure, t, target[t], other[t])
+            if measure.kind == MULTIDIMENSIONAL:
+                squares += (values[a, 0] - values[b, 0]) ** 2
+            else:
+                product *= _factor(measure, a, b)
+    return product - math.sqrt(squares)
+
+
+@kernel
+def step(
+    measure: Measure,
+    target: Ints,
+    other: Ints,
+    similarity: float,
+    push: float,
+    pull: float,
+    into: Measure,
+) -> None:
+    """θ ← θ + push·∂S/∂θ − pull·(θ − θ₀) on the values of `into`, which may be `measure` itself.
+
+    `similarity` is S(target, other). Only the values that S depends on move.
+    """
+    values = measure.values
+    if measure.kind == WEIGHTED_JACCARD:
+        _step_weights(measure, target, other, similarity, push, into)
+        return
+    for t in range(len(target)):
+        if target[t] == UNKNOWN or target[t] == other[t]:
+            continue
+        a, b = _pair(measure, t, target[t], other[t])
+        if measure.kind == INDEPENDENT:
+            _move(into, a, b, push * similarity / values[a, b], pull)
+        elif measure.kind == LATENT:
+            rest = push * similarity / _factor(measure, a, b)
+            for f in range(values.shape[1]):
+                first, second = values[a, f], values[b, f]
+                _move(into, a, f, rest * second, pull)
+                _move(into, b, f, rest * first, pull)
+        elif 1 - similarity > 1e-9:
+            slope = push * (values[a, 0] - values[b, 0]) / (1 - similarity)
+            _move(into, a, 0, -slope, pull)
+            _move(into, b, 0, slope, pull)
+
+
+@kernel
+def _step_weights(
+    measure: Measure, target: Ints, other: Ints, similarity: float, push: float, into: Measure
+) -> None:
+    asked = 0.0
+    for t in range(len(target)):
+        asked += measure.values[0, t] * (target[t] != UNKNOWN)
+    for t in range(len(target)):
+        if target[t] != UNKNOWN:
+            reached = 1.0 if target[t] == other[t] else measure.floor
+            _move(into, 0, t, push * (reached - similarity) / asked, 0.0)
+
+
+@kernel
+def _pair(measure: Measure, t: int, first: int, second: int) -> tuple[int, int]:
+    """The lines of two conditions of dimension t; for ICS, the line and column of their number."""
+    if measure.kind != INDEPENDENT:
+        return first, (measure.starts[-1] + t if second == UNKNOWN else second)
+    if second == UNKNOWN:
+        return first, 0
+    return min(first, second), 1 + max(first, second) - measure.starts[t]
+
+
+@kernel
+def _factor(measure: Measure, a: int, b: int) -> float:
+    if measure.kind == INDEPENDENT:
+        return float(measure.values[a, b])
+    product = 0.0
+    for f in range(measure.values.shape[1]):
+        product += measure.values[a, f] * measure.values[b, f]
+    return max(measure.floor, product)
+
+
+@kernel
+def _move(measure: Measure, line: int, column: int, change: float, pull: float) -> None:
+    value = measure.values[line, column]
+    if measure.neutral:
+        change -= pull * (value - measure.neutral)
+    measure.values[line, column] = min(measure.high, max(measure.low, value + change))
+
+
+@kernel
+def _table(measure: Measure, around: Ints, t: int) -> Floats:
+    first, size = measure.starts[t], measure.starts[t + 1] - measure.starts[t]
+    table = np.empty((size, size), np.float32)
+    target, other = around.copy(), around.copy()
+    for a in range(size):
+        for b in range(size):
+            target[t], other[t] = first + a, first + b
+            table[a, b] = compare(measure, target, other)
+    return table

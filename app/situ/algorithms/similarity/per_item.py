@@ -1,0 +1,106 @@
+"""Chen's similarity: for each item, how its ratings under two conditions go together.
+
+With d[u,k] = u's mean rating of item i under condition k, less the item's mean, and sums over the
+users who rated i under both k and k', two conditions of one dimension:
+
+    ρ[i](k,k') = Σ d[u,k]·d[u,k'] / √(Σ d[u,k]² · Σ d[u,k']²)
+    sim[i](c,x) = the mean of ρ[i](c[t],x[t]) over the dimensions that c knows
+
+Chen, 2005. Only the pairs that some user has both of are stored; the others are 0.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from situ.algorithms.capacity import require_at_most
+from situ.algorithms.compiled import kernel
+from situ.algorithms.similarity.tables import blocks
+from situ.algorithms.sparse import find, mean_by, rating_matrix, run_starts, spans
+from situ.data.arrays import Floats, Ints, Longs
+from situ.data.dimensions import Dimensions
+from situ.data.ratings import Ratings
+from situ.data.vocabulary import UNKNOWN
+
+_MOST_PAIRS = 50_000_000
+
+
+class Correlations(NamedTuple):
+    """Item i owns the entries from `starts[i]` up to `starts[i + 1]`, sorted by key."""
+
+    starts: Longs
+    keys: Longs
+    """k × `n_conditions` + k', for k < k'."""
+    values: Floats
+    n_conditions: int
+
+    def tables(self, dimensions: Dimensions) -> dict[str, Floats]:
+        """Per dimension, the mean over the items that have a pair."""
+        keys, means = mean_by(self.keys, self.values)
+        firsts, seconds = np.divmod(keys, max(1, self.n_conditions))
+        tables = {}
+        for name, own in blocks(dimensions).items():
+            table = np.eye(own.stop - own.start, dtype=np.float32)
+            inside = (own.start <= firsts) & (firsts < own.stop)
+            a, b = firsts[inside] - own.start, seconds[inside] - own.start
+            table[a, b] = table[b, a] = means[inside]
+            tables[name] = table
+        return tables
+
+
+def correlate(data: Ratings, min_users: int) -> Correlations:
+    width = data.dimensions.n_conditions
+    raters = data.users.astype(np.int64) * data.n_items + data.items
+    _, rater, repeats = np.unique(raters, return_inverse=True, return_counts=True)
+    pairs = float(np.square(repeats[repeats > 1], dtype=np.float64).sum()) * len(data.dimensions)
+    what = "pairs of conditions under which one user rated one item"
+    require_at_most(_MOST_PAIRS, pairs, what, "use fewer `dimensions`")
+
+    rows = np.flatnonzero(repeats[rater] > 1)
+    conditions = data.conditions[data.situations[rows]]
+    row, dimension = np.nonzero(conditions != UNKNOWN)
+    rows = rows[row]
+    cells, means = mean_by(raters[rows] * width + conditions[row, dimension], data.values[rows])
+    owner, condition = np.divmod(cells, max(1, width))
+    item = owner % data.n_items
+    item_means = rating_matrix(data).column_means(data.n_items)
+    distance = (means - item_means[item]).astype(np.float64)
+
+    # A group is one user's cells on one item in one dimension. Each cell meets the later ones.
+    dimension = np.searchsorted(data.dimensions.starts, condition, "right")
+    groups, group = np.unique(owner * (len(data.dimensions) + 1) + dimension, return_inverse=True)
+    second, first = spans(run_starts(group, len(groups)), group.astype(np.int32))
+    first, second = first[first < second], second[first < second]
+    keys = (item[first] * width + condition[first]) * width + condition[second]
+    keys, pair, users = np.unique(keys, return_inverse=True, return_counts=True)
+    a, b = distance[first], distance[second]
+    root = np.sqrt(np.bincount(pair, a * a) * np.bincount(pair, b * b))
+    kept = (users >= min_users) & (root > 1e-9)
+    values = np.bincount(pair, a * b)[kept] / root[kept]
+    items, keys = np.divmod(keys[kept], max(1, width * width))
+    return Correlations(run_starts(items, data.n_items), keys, values.astype(np.float32), width)
+
+
+@kernel
+def compare_rows(
+    correlations: Correlations, target: Ints, items: Ints, conditions: Ints, situations: Ints
+) -> Floats:
+    """sim[i](target, x) of some rows, cut at 0. A target that asks for nothing gives 1."""
+    starts, keys, values, width = correlations
+    alike = np.ones(len(items), np.float32)
+    for row, item in enumerate(items):
+        total, asked = 0.0, 0
+        for t, wanted in enumerate(target):
+            other = conditions[situations[row], t]
+            asked += wanted != UNKNOWN
+            if wanted == UNKNOWN or other == UNKNOWN:
+                continue
+            if wanted == other:
+                total += 1
+            else:
+                key = min(wanted, other) * width + max(wanted, other)
+                place = find(keys, key, starts[item], starts[item + 1])
+                total += 0.0 if place == UNKNOWN else values[place]
+        if asked:
+            alike[row] = max(0.0, total / asked)
+    return alike
