@@ -110,7 +110,8 @@ def _interpret(cells: Cells, options: ReadOptions) -> tuple[pd.DataFrame, dict[s
     for name in _choose_dimensions(cells, roles, claimed, options):
         if name in frame:
             raise InvalidInput(f"{name!r} cannot name a context dimension.")
-        frame[name] = _conditions(cells.frame[name], kinds.get(name), options)
+        column = cells.frame[name]
+        frame[name] = column if cells.typed else _conditions(column, kinds.get(name), options)
     for role in ("user", "item"):
         if distinct(frame[role]).str.fullmatch(r"\d[.,]\d+E\+\d\d").any():
             cells.notes.append(f"Some {role} ids look like 1.23E+11, as if a spreadsheet cut them.")

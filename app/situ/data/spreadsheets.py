@@ -8,7 +8,7 @@ one too, so a tab follows it, and only the pair is taken off again."""
 
 _MONTH = "(jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _FORMULA = rf"\s*[-−=+@\x{{ff0b}}\x{{ff0d}}\x{{ff1d}}\x{{ff20}}]|[\t\r]|{GUARD}"
-_NUMBER_OR_DATE = rf"[$€£(.]?\d([-+\d .,:/e%)]|{_MONTH}|[ap]m)*$|{_MONTH}[- /]?\d+$"
+_NUMBER_OR_DATE = rf"[$€£(.,]?\d([-+\d .,:/e%)]|{_MONTH}|[ap]m)*$|{_MONTH}[- /]?\d+$"
 _PLAIN_NUMBER = r"(0|-?[1-9]\d{0,10})$|-?(0|[1-9]\d{0,4})\.\d{0,4}[1-9]$"
 
 

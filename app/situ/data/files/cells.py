@@ -27,15 +27,18 @@ Texts: TypeAlias = "pd.Series[str]"
 MAX_COLUMNS = 2_000
 _BATCH_ROWS = 20_000
 _SAMPLE_ROWS = 500
+_UNIQUE_ROWS = 50_000
 
 
 @dataclass
 class Cells:
     frame: pd.DataFrame
-    """Trimmed text, indexed by line. Columns are categorical, so that each value is read once."""
+    """Trimmed text, indexed by line. Columns that repeat their values are categorical."""
     faults: dict[int, str] = field(default_factory=dict)
     """Why a line cannot be used."""
     notes: list[str] = field(default_factory=list)
+    typed: bool = False
+    """Whether each column has a type, so that what looks like a number in text is text."""
 
     @classmethod
     def tidy(cls, header: Sequence[str], columns: Sequence[Any], lines: ArrayLike) -> Self:
@@ -46,7 +49,7 @@ class Cells:
         notes = []
         blank, heading = np.ones((2, len(index)), bool)
         for number, (name, texts) in enumerate(zip(names, columns, strict=True), start=1):
-            encoded = texts.fill_null("").dictionary_encode().to_pandas().set_axis(index)
+            encoded = compact(texts.fill_null("")).to_pandas().set_axis(index)
             column = rewrite(encoded, lambda distinct: distinct.str.strip())
             empty = (column == "").to_numpy()
             if name in named:
@@ -66,19 +69,29 @@ class Cells:
             return
         if fault:
             self.faults |= dict.fromkeys(self.frame.index[rows].tolist(), fault)
-        kept = self.frame[~rows]
-        self.frame = pd.DataFrame(
-            {name: column.cat.remove_unused_categories() for name, column in kept.items()},
-            kept.index,
-        )
+        self.frame = self.frame[~rows]
+        for name in self.frame.select_dtypes("category"):
+            self.frame[name] = self.frame[name].cat.remove_unused_categories()
+
+
+def compact(texts: Any) -> Any:
+    """An Arrow column with each value held once, unless it is long and hardly repeats any."""
+    if len(texts.slice(0, _UNIQUE_ROWS).unique()) > 0.99 * _UNIQUE_ROWS:
+        return texts.cast(pa.string())
+    return texts.dictionary_encode()
 
 
 def distinct(column: Column) -> Texts:
+    """A column's values, each once if the column is categorical."""
+    if column.dtype != "category":
+        return column
     return pd.Series(column.cat.categories, dtype="str", name=column.name)
 
 
 def rewrite(column: Column, change: Callable[[Texts], Texts]) -> Column:
-    """Change a categorical column by changing its distinct values."""
+    """Change a column by changing its distinct values."""
+    if column.dtype != "category":
+        return change(column)
     before = distinct(column)
     after = change(before)
     if after.equals(before):

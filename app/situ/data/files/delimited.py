@@ -16,13 +16,14 @@ from pyarrow import compute
 from pyarrow import csv as arrow_csv
 
 from situ.data.files import names
-from situ.data.files.cells import Cells, check_width, columns_of
+from situ.data.files.cells import Cells, check_width, columns_of, compact
 from situ.data.read_options import ReadOptions
 from situ.errors import InvalidInput
 
 _SEPARATORS = (",", ";", "\t", "|")
 _SPELLED = {"tab": "\t", "\\t": "\t", "space": " "}
 _LONGEST_LINE = 2**20
+_IRREGULAR = '[\r\n]|^ +"'
 
 
 class _Header(NamedTuple):
@@ -30,6 +31,8 @@ class _Header(NamedTuple):
     names: list[str]
     line: int
     """The last line that it takes."""
+    row_width: int
+    """The cells of most rows below it, which may end in a separator where it does not."""
 
 
 class _Record(NamedTuple):
@@ -74,10 +77,14 @@ def _find_header(head: list[str], options: ReadOptions) -> _Header:
         records = parsed[separator] = list(_records(head, separator))
         found = names.named_header([record.cells for record in records], options)
         if found is not None:
-            return _Header(separator, records[found].cells, records[found].last)
+            return _header(separator, records[found:])
     separator = given or max(_SEPARATORS, key=lambda each: _regularity(parsed[each]))
-    record = parsed[separator][names.likely_header([r.cells for r in parsed[separator]])]
-    return _Header(separator, record.cells, record.last)
+    records = parsed[separator]
+    return _header(separator, records[names.likely_header([r.cells for r in records]) :])
+
+
+def _header(separator: str, records: list[_Record]) -> _Header:
+    return _Header(separator, records[0].cells, records[0].last, _regularity(records[1:])[1])
 
 
 def _regularity(records: list[_Record]) -> tuple[int, int]:
@@ -111,9 +118,9 @@ def _read_regular(path: Path, header: _Header, options: ReadOptions) -> Cells | 
             arrow_csv.ParseOptions(delimiter=header.separator, ignore_empty_lines=False),
             arrow_csv.ConvertOptions(column_types=dict.fromkeys(positions, pa.string())),
         )
-        columns = [column.dictionary_encode().combine_chunks() for column in table.columns]
-        irregular = partial(compute.match_substring_regex, pattern='[\r\n]|^ +"')
-        if not any(irregular(column.dictionary).true_count for column in columns):
+        columns = [compact(column).combine_chunks() for column in table.columns]
+        values = (getattr(column, "dictionary", column) for column in columns)
+        if not any(compute.match_substring_regex(v, _IRREGULAR).true_count for v in values):
             first = header.line + 1
             return Cells.tidy(header.names, columns, range(first, first + len(table)))
     return None
@@ -122,6 +129,7 @@ def _read_regular(path: Path, header: _Header, options: ReadOptions) -> Cells | 
 def _read_any(path: Path, header: _Header, options: ReadOptions) -> Cells:
     width = len(header.names)
     named = max(k for k, name in enumerate(header.names, start=1) if name.strip())
+    widest = max(width, header.row_width)
     numbers, faults = array("q"), {}
 
     def sound_rows(lines: Iterator[str]) -> Iterator[list[str]]:
@@ -130,7 +138,7 @@ def _read_any(path: Path, header: _Header, options: ReadOptions) -> Cells:
                 continue
             if last > first and _swallows_rows(cells, header.separator, named):
                 faults[first] = f"A quote is left open, and takes in the lines up to {last}."
-            elif len(cells) >= named and not "".join(cells[width:]).strip():
+            elif named <= len(cells) <= widest and not "".join(cells[width:]).strip():
                 numbers.append(first)
                 yield cells if len(cells) == width else (cells + [""] * width)[:width]
             elif "".join(cells).strip():

@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
+from situ.data.files.cells import MAX_COLUMNS
 from situ.data.read_options import ReadOptions
 from situ.errors import InvalidInput
 
@@ -75,7 +76,7 @@ def named_header(rows: Sequence[Sequence[str]], options: ReadOptions) -> int | N
         for role in ("user", "item")
     ]
     for number, row in enumerate(rows):
-        if all(names.intersection(map(key, row)) for names in wanted):
+        if all(names.intersection(map(key, row[:MAX_COLUMNS])) for names in wanted):
             return number
     return None
 

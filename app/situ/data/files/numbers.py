@@ -4,14 +4,17 @@ from situ.data.files.cells import Texts
 from situ.data.read_options import ReadOptions
 from situ.errors import InvalidInput
 
-NUMBER = r"[-+−]?(\d+([.,]\d+)*|[.,]\d+)([eE][-+]?\d+)?"
+_DIGITS = r"(?:\d+(?:[.,]\d+)*|[.,]\d+)"
+NUMBER = rf"[-+−]?{_DIGITS}([eE][-+]?\d+)?|\({_DIGITS}\)|{_DIGITS}-"
 
 _DECIMAL_COMMA = r"[-+]?\d*,\d+([eE][-+]?\d+)?"
 
 
 def with_points(texts: Texts, options: ReadOptions) -> Texts:
     """Numbers with a decimal point and no grouping. Any other text is left as it is."""
-    texts = texts.str.replace("−", "-")
+    texts = texts.str.normalize("NFKC").str.replace("−", "-")
+    for negative in (rf"^\(({_DIGITS})\)$", rf"^({_DIGITS})-$"):  # As accountants write it.
+        texts = texts.str.replace(negative, r"-\1", regex=True)
     comma = options.decimal == "comma" if options.decimal else _has_decimal_commas(texts)
     if options.decimal or not comma:
         group, mark = ".," if comma else ",."

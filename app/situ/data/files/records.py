@@ -5,6 +5,7 @@ In both, a nested `context` object stands for a column per dimension, as it does
 
 from array import array
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -66,15 +67,15 @@ def _object(line: str) -> dict[str, Any]:
 
 def read_parquet(path: Path, options: ReadOptions) -> Cells:
     with pa.OSFile(str(path)) as file:
-        names = parquet.read_schema(file).names
-        check_width(len(names))
-        table = parquet.ParquetFile(file, read_dictionary=names).read()
+        width = parquet.read_metadata(file).num_columns
+        check_width(width)
+        table = parquet.ParquetFile(file, read_dictionary=list(range(width))).read()
     header, columns = [], []
     for name, column in zip(table.column_names, table.columns, strict=True):
         nested = name == "context" and pa.types.is_struct(column.type)
         header += column.type.names if nested else [name]
         columns += map(_texts, column.flatten() if nested else [column])
-    return Cells.tidy(header, columns, range(1, len(table) + 1))
+    return replace(Cells.tidy(header, columns, range(1, len(table) + 1)), typed=True)
 
 
 def _texts(column: Any) -> Any:

@@ -97,4 +97,4 @@ def _as_label(frame: pd.DataFrame, name: str, roles: dict[str, str]) -> str | No
 
 def _follows(column: Column, ids: Column) -> bool:
     """Whether each id has one value."""
-    return bool(column.cat.codes.groupby(ids.cat.codes).nunique().max() == 1)
+    return bool(column.groupby(ids).nunique().max() == 1)

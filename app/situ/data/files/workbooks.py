@@ -1,5 +1,6 @@
 """Excel workbooks."""
 
+from functools import partial
 from pathlib import Path
 
 from python_calamine import CalamineError, CalamineSheet, CalamineWorkbook
@@ -30,12 +31,13 @@ def read(path: Path, options: ReadOptions) -> Cells:
 def _choose_sheet(book: CalamineWorkbook, options: ReadOptions) -> CalamineSheet:
     """The sheet that was asked for, or else the one with users and items."""
     titles = book.sheet_names
+    load = partial(book.get_sheet_by_name, load_merged_cells=True)
     if options.sheet is not None:
         fitting = [t for t in titles if t.strip().casefold() == options.sheet.strip().casefold()]
         if not fitting:
             raise InvalidInput(f"--sheet must be one of: {names.listed(titles)}.")
-        return book.get_sheet_by_name(fitting[0])
-    sheets = [sheet for sheet in map(book.get_sheet_by_name, titles) if sheet.start is not None]
+        return load(fitting[0])
+    sheets = [sheet for sheet in map(load, titles) if sheet.start is not None]
     named = [
         s for s in sheets if names.named_header(_rows(s, names.HEAD_ROWS), options) is not None
     ]
@@ -48,4 +50,9 @@ def _choose_sheet(book: CalamineWorkbook, options: ReadOptions) -> CalamineSheet
 
 
 def _rows(sheet: CalamineSheet, most: int | None = None) -> list[list[str]]:
-    return [list(map(as_text, row)) for row in sheet.to_python(skip_empty_area=False, nrows=most)]
+    """A cell that is merged down a column counts for each of its rows."""
+    rows = [list(map(as_text, row)) for row in sheet.to_python(skip_empty_area=False, nrows=most)]
+    for (top, column), (bottom, _) in sheet.merged_cell_ranges or ():
+        for row in rows[top + 1 : bottom + 1]:
+            row[column : column + 1] = rows[top][column : column + 1]
+    return rows
