@@ -3,6 +3,11 @@ from pathlib import Path
 
 import pytest
 
+from situ.data import sample
+from situ.storage.database import Database
+from tests.postgresql import PostgreSQL
+from tests.processes import Site
+
 
 @pytest.fixture(scope="session")
 def datasets():
@@ -10,3 +15,50 @@ def datasets():
     if not os.environ.get("SITU_DATASETS"):
         pytest.skip("SITU_DATASETS names no folder of real data")
     return Path(os.environ["SITU_DATASETS"]).resolve()
+
+
+@pytest.fixture(scope="session")
+def postgresql():
+    if not os.environ.get("SITU_TEST_POSTGRESQL"):
+        pytest.skip("SITU_TEST_POSTGRESQL names no folder of PostgreSQL programs")
+    server = PostgreSQL(os.environ["SITU_TEST_POSTGRESQL"])
+    server.start()
+    yield server
+    server.remove()
+
+
+@pytest.fixture
+def database_url(request, tmp_path):
+    """An empty database: SQLite or, in a test marked `on_both`, each kind in turn."""
+    if getattr(request, "param", "sqlite") == "sqlite":
+        return f"sqlite:///{tmp_path / 'situ.db'}"
+    return request.getfixturevalue("postgresql").new_database()
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("on_both"):
+        metafunc.parametrize("database_url", ["sqlite", "postgresql"], indirect=True)
+
+
+@pytest.fixture
+def database(database_url):
+    database = Database(database_url)
+    database.migrate()
+    yield database
+    database.close()
+
+
+@pytest.fixture
+def site(tmp_path, database_url):
+    site = Site(tmp_path, database_url)
+    yield site
+    site.close()
+
+
+@pytest.fixture(scope="session")
+def sample_files(tmp_path_factory):
+    """The synthetic sample, as the paths of its ratings and its films."""
+    folder = tmp_path_factory.mktemp("sample")
+    sample.ratings().to_csv(folder / "ratings.csv", index=False)
+    sample.films().to_csv(folder / "films.csv", index=False)
+    return folder / "ratings.csv", folder / "films.csv"

@@ -47,3 +47,11 @@ class TrainingFailed(SituError):
 def reason(error: Mapping[str, Any]) -> str:
     """The cause of one Pydantic validation error, as a sentence."""
     return str(error["msg"]).removeprefix("Value error, ").rstrip(".") + "."
+
+
+def explain(error: Mapping[str, Any]) -> InvalidInput:
+    """One Pydantic validation error, naming its field. Tags of unions are in parentheses."""
+    own = getattr(error.get("ctx", {}).get("error"), "field", None)
+    path = [str(part) for part in error["loc"] if not str(part).startswith(("(", "["))]
+    field = ".".join([*path, own] if own else path)
+    return InvalidInput(f"{field}: {reason(error)}" if field else reason(error), field or None)

@@ -34,7 +34,7 @@ def create_data_tables() -> None:
         sa.Column("scale_high", sa.Double),
     )
     op.execute(state.insert().values(id=1, change=0))
-    op.create_table("dimensions", key("name", NAME))
+    op.create_table("dimensions", key("name", NAME), sa.Column("kind", sa.Text))
     clustered: dict[str, Any] = {"sqlite_with_rowid": False}
     op.create_table("conditions", key("dimension", NAME), key("name", NAME), **clustered)
     op.create_table(
@@ -62,6 +62,14 @@ def create_data_tables() -> None:
         sa.Column("utc_offset", sa.SmallInteger),
         required("change", sa.BigInteger),
         **clustered,
+    )
+    op.create_table(
+        "items",
+        key("item_id", NAME),
+        sa.Column("title", sa.Text),
+        required("attributes", sa.JSON),
+        required("hidden", sa.Boolean),
+        required("change", sa.BigInteger, index=True),
     )
     op.create_table(
         "changed_users",

@@ -18,6 +18,7 @@ class Reason:
     dimension: str | None = None
     condition: str | None = None
     item: str | None = None
+    title: str | None = None
     rating: float | None = None
     context: Context | None = None
 

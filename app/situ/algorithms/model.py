@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, get_args
 
 import numpy as np
 
+from situ import limits
 from situ.algorithms import files, registry
 from situ.algorithms.baselines import Mean, Popular
 from situ.algorithms.contract import Algorithm, Estimates, Part, Query, Wanted
@@ -73,6 +74,13 @@ class Model:
         """The dimensions that it takes from timestamps."""
         names: list[Derived] = self.parameters["derive"]
         return names
+
+    @cached_property
+    def common_situations(self) -> list[Context]:
+        """The situations with the most training rows, commonest first."""
+        data = self.data
+        order = np.argsort(-np.bincount(data.situations), kind="stable")[: limits.SITUATIONS]
+        return [c for c in map(data.dimensions.decode, data.conditions[order]) if c]
 
     def recommend(
         self,

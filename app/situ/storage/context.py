@@ -8,13 +8,13 @@ import sqlalchemy as sa
 from sqlalchemy import Connection, delete, func, select
 
 from situ import limits
-from situ.data.values import Context, situation_key
+from situ.data.values import Context, Kind, situation_key
 from situ.errors import InvalidInput, NotFound
 from situ.storage import changes
 from situ.storage.database import insert, insert_new
 from situ.storage.tables import conditions, dimensions, events, ratings, situations
 
-_NAMES = select(dimensions.c.name).order_by(dimensions.c.name)
+_KINDS = select(dimensions).order_by(dimensions.c.name)
 _KNOWN = select(situations.c.id).where(situations.c.id.in_(sa.bindparam("keys", expanding=True)))
 
 _moves = sa.Table(
@@ -36,10 +36,20 @@ class Condition:
 class Dimension:
     name: str
     conditions: list[Condition]
+    kind: Kind | None = None
 
 
-def dimension_names(tx: Connection) -> list[str]:
-    return list(tx.scalars(_NAMES))
+def all_dimensions(tx: Connection) -> dict[str, Kind | None]:
+    """Each with its kind, where one is declared."""
+    return {row.name: row.kind for row in tx.execute(_KINDS)}
+
+
+def declare(tx: Connection, name: str, kind: Kind) -> None:
+    """Say what a dimension holds, adding it if it is new."""
+    if all_dimensions(tx).get(name) != kind:
+        register(tx, {}, [name])
+        tx.execute(sa.update(dimensions).where(dimensions.c.name == name).values(kind=kind))
+        changes.record(tx)
 
 
 def all_situations(tx: Connection) -> dict[int, Context]:
@@ -58,16 +68,19 @@ def register(
     for context in contexts.values():
         for name, condition in context.items():
             sent[name].add(condition)
-    known = dimension_names(tx)
+    known = all_dimensions(tx)
     new_dimensions = [name for name in sent if name not in known]
     if len(known) + len(new_dimensions) > limits.DIMENSIONS:
         raise InvalidInput(f"There can be at most {limits.DIMENSIONS} dimensions.", "context")
     new_conditions = []
     for name, names in sent.items():
+        if known.get(name) not in (None, "category"):
+            continue
         stored = set(tx.scalars(select(conditions.c.name).where(conditions.c.dimension == name)))
         if len(stored | names) > limits.CONDITIONS:
             raise InvalidInput(
-                f"The dimension {name!r} can have at most {limits.CONDITIONS:,} conditions.",
+                f"The dimension {name!r} can have at most {limits.CONDITIONS:,} conditions, "
+                "unless it is declared a number, a time or a place.",
                 f"context.{name}",
             )
         new_conditions += [{"dimension": name, "name": new} for new in names - stored]
@@ -84,16 +97,30 @@ def describe(tx: Connection) -> list[Dimension]:
         select(events.c.situation_id),
     ).subquery()
     contexts = all_situations(tx)
-    counts: dict[str, Counter[str]] = {name: Counter() for name in dimension_names(tx)}
+    kinds = all_dimensions(tx)
+    counts: dict[str, Counter[str]] = {name: Counter() for name in kinds}
     for key, count in tx.execute(select(rows, func.count()).group_by(rows.c.situation_id)):
         for name, condition in contexts[key].items():
             counts[name][condition] += count
-    return [
-        Dimension(
-            name, [Condition(c, found[c]) for c in sorted(found, key=lambda c: (-found[c], c))]
-        )
-        for name, found in counts.items()
-    ]
+    return [Dimension(name, _commonest(counts[name]), kind) for name, kind in kinds.items()]
+
+
+def _commonest(counts: Counter[str]) -> list[Condition]:
+    names = sorted(counts, key=lambda name: (-counts[name], name))
+    return [Condition(name, counts[name]) for name in names[: limits.CONDITIONS]]
+
+
+def example_conditions(tx: Connection) -> list[Context]:
+    """Two situations that differ in one dimension, for a first request."""
+    first = select(conditions.c.dimension).group_by(conditions.c.dimension).having(func.count() > 1)
+    name = tx.scalar(first.order_by(conditions.c.dimension).limit(1))
+    two = (
+        select(conditions)
+        .where(conditions.c.dimension == name)
+        .order_by(conditions.c.name)
+        .limit(2)
+    )
+    return [{row.dimension: row.name} for row in tx.execute(two)] or [{}]
 
 
 def drop(tx: Connection, name: str) -> None:

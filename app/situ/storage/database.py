@@ -82,7 +82,9 @@ class Database:
                 ) from None
 
     @contextmanager
-    def staged(self, table: sa.Table, rows: Iterable[Sequence[object]]) -> Iterator[Connection]:
+    def staged(
+        self, table: sa.Table, names: list[str], rows: Iterable[Sequence[object]]
+    ) -> Iterator[Connection]:
         """Fill a temporary table by the fastest route, and only then take the write lock."""
         with self.connect() as tx:
             try:
@@ -90,7 +92,7 @@ class Database:
                 if self._sqlite:
                     tx.exec_driver_sql("PRAGMA cache_size = -262144")
                     tx.exec_driver_sql("BEGIN")
-                self._copy(tx, table, rows)
+                self._copy(tx, table, names, rows)
                 tx.commit()
                 self.lock(tx)
                 yield tx
@@ -98,14 +100,17 @@ class Database:
             finally:
                 tx.invalidate()  # Closing the connection drops the table and the large cache.
 
-    def _copy(self, tx: Connection, table: sa.Table, rows: Iterable[Sequence[object]]) -> None:
+    def _copy(
+        self, tx: Connection, table: sa.Table, names: list[str], rows: Iterable[Sequence[object]]
+    ) -> None:
         cursor: Any = tx.connection.cursor()
+        target = f"{table.name} ({', '.join(names)})"
         try:
             if self._sqlite:
-                marks = ", ".join("?" * len(table.columns))
-                cursor.executemany(f"INSERT INTO {table.name} VALUES ({marks})", rows)
+                marks = ", ".join("?" * len(names))
+                cursor.executemany(f"INSERT INTO {target} VALUES ({marks})", rows)
             else:
-                with cursor.copy(f"COPY {table.name} FROM STDIN") as copy:
+                with cursor.copy(f"COPY {target} FROM STDIN") as copy:
                     for row in rows:
                         copy.write_row(row)
         except tx.dialect.loaded_dbapi.OperationalError as error:

@@ -10,6 +10,8 @@ from situ.errors import InvalidInput, NotFound
 from situ.storage.database import insert_new
 from situ.storage.tables import erasures, models, versions
 
+_LIVE = select(models.c.name, models.c.live)
+
 
 class Recipe(NamedTuple):
     """What to fit."""
@@ -60,6 +62,11 @@ class Version:
 
 def all_models(tx: Connection) -> list[NamedModel]:
     return [NamedModel(*row) for row in tx.execute(select(models).order_by(models.c.name))]
+
+
+def live_numbers(tx: Connection) -> dict[str, int | None]:
+    """Every model's live version."""
+    return {row.name: row.live for row in tx.execute(_LIVE)}
 
 
 def find(tx: Connection, name: str) -> NamedModel | None:
@@ -113,15 +120,18 @@ def promote(tx: Connection, name: str, number: int | None = None) -> None:
     get(tx, name)
     for version in versions_of(tx, name):
         if number in (None, version.version):
+            if version.problem:
+                raise InvalidInput(f"Version {version.version} cannot be loaded: {version.problem}")
             return make_live(tx, version, held=False)
     raise NotFound(f"The model {name!r} has no version{'' if number is None else f' {number}'}.")
 
 
 def roll_back(tx: Connection, name: str) -> None:
     """Return to the version that was live before, and hold it until someone promotes."""
-    live = get(tx, name).live or 0
+    live = live_version(tx, get(tx, name))
     for version in versions_of(tx, name):
-        if version.was_live and version.version < live and not version.problem:
+        if live and version.was_live and version.version < live.version and not version.problem:
+            change_version(tx, live, was_live=False)  # No later rollback returns to it.
             return make_live(tx, version, held=True)
     raise InvalidInput(f"The model {name!r} has no earlier version to return to.", "model")
 

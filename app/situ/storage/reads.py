@@ -3,6 +3,7 @@
 import base64
 from dataclasses import dataclass
 from datetime import datetime
+from operator import itemgetter
 
 import sqlalchemy as sa
 from pydantic import TypeAdapter
@@ -26,6 +27,7 @@ _RATINGS_OF = _RATINGS.where(ratings.c.user_id == sa.bindparam("user")).order_by
 _EVENTS_OF = _EVENTS.where(events.c.user_id == sa.bindparam("user")).order_by(
     events.c.timestamp, *events.primary_key
 )
+_RATERS = select(ratings.c.user_id).where(ratings.c.rating.is_not(None))
 _Cursor = TypeAdapter(tuple[str, str, int])
 
 
@@ -45,18 +47,21 @@ class RatingsPage:
     """The cursor of the next page, if there is one."""
 
 
-def history(tx: Connection, user: str) -> tuple[list[Rating], list[Event]]:
+def history(tx: Connection, user: str) -> list[Rating | Event]:
     """All that a user did, oldest first. Only timestamps that were supplied are given."""
 
     def supplied(row: sa.Row[*tuple[object, ...]]) -> datetime | None:
         return None if row.utc_offset is None else moment(row.timestamp, row.utc_offset)
 
-    rated = tx.execute(_RATINGS_OF, {"user": user}).all()
-    acted = tx.execute(_EVENTS_OF, {"user": user}).all()
-    return (
-        [Rating(user, row.item_id, row.rating, row.context, supplied(row)) for row in rated],
-        [Event(user, row.item_id, row.context, supplied(row)) for row in acted],
-    )
+    rows: list[tuple[int, Rating | Event]] = [
+        (row.timestamp, Rating(user, row.item_id, row.rating, row.context, supplied(row)))
+        for row in tx.execute(_RATINGS_OF, {"user": user})
+    ]
+    rows += [
+        (row.timestamp, Event(user, row.item_id, row.context, supplied(row)))
+        for row in tx.execute(_EVENTS_OF, {"user": user})
+    ]
+    return [row for _, row in sorted(rows, key=itemgetter(0))]
 
 
 def page(
@@ -82,10 +87,14 @@ def page(
     return RatingsPage(found, base64.urlsafe_b64encode(position).decode())
 
 
+def users(tx: Connection) -> list[str]:
+    """Everyone who has a rating or an event."""
+    return sorted(tx.scalars(sa.union(_RATERS, select(events.c.user_id))))
+
+
 def first_user(tx: Connection) -> str | None:
     """Some user who has done something; None where there is nothing to learn from."""
-    rater = select(ratings.c.user_id).where(ratings.c.rating.is_not(None))
-    user: str | None = tx.scalar(rater.limit(1)) or tx.scalar(select(events.c.user_id).limit(1))
+    user: str | None = tx.scalar(_RATERS.limit(1)) or tx.scalar(select(events.c.user_id).limit(1))
     return user
 
 

@@ -1,5 +1,6 @@
 """All the data at one moment, as tables."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import pandas as pd
@@ -7,21 +8,22 @@ import sqlalchemy as sa
 from pandas.api.types import union_categoricals
 from sqlalchemy import Connection, select
 
+from situ.data.items import Item
 from situ.data.ratings import Scale
 from situ.data.table import Table
-from situ.storage import changes, context, scale, tables
+from situ.storage import catalogue, changes, context, scale, tables
 
 _CHUNK_ROWS = 200_000
 _TYPES = {
-    "user": "category",
-    "item": "category",
+    "user": "str",
+    "item": "str",
     "situation": "int64",
     "rating": "float64",
     "timestamp": "Int64",
-    "utc_offset": "Int16",
+    "utc_offset": "Int64",
     "change": "int64",
     "imported": "bool",
-    "id": "int64",
+    "id": "Int64",
 }
 
 
@@ -29,6 +31,7 @@ class Snapshot(NamedTuple):
     ratings: Table
     events: Table
     """Both have all of their SQL table's columns, `change` among them."""
+    catalogue: list[Item]
     scale: Scale
     change: int
 
@@ -36,16 +39,18 @@ class Snapshot(NamedTuple):
 def take(tx: Connection, deleted: bool = False) -> Snapshot:
     """Read everything. With `deleted`, deleted ratings are there too, as NaN."""
     contexts = context.all_situations(tx)
-    dimensions = context.dimension_names(tx)
+    dimensions = context.all_dimensions(tx)
+    kinds = {name: kind for name, kind in dimensions.items() if kind}
 
     def table(source: sa.Table, wanted: sa.ColumnElement[bool]) -> Table:
         rows = _read(tx, select(source).where(wanted).order_by(*source.primary_key))
         rows["situation"], keys = pd.factorize(rows["situation"])
-        return Table(rows, [contexts[key] for key in keys.tolist()], dimensions)
+        return Table(rows, [contexts[key] for key in keys.tolist()], list(dimensions), kinds)
 
     return Snapshot(
         table(tables.ratings, sa.true() if deleted else tables.ratings.c.rating.is_not(None)),
         table(tables.events, sa.true()),
+        catalogue.changed_since(tx, 0),
         scale.get(tx),
         changes.current(tx),
     )
@@ -55,12 +60,12 @@ def _read(tx: Connection, query: sa.Select[*tuple[object, ...]]) -> pd.DataFrame
     """Read in chunks, so that only distinct ids stay in memory as text."""
     result = tx.execute(query.execution_options(yield_per=_CHUNK_ROWS))
     names = [name.removesuffix("_id") for name in result.keys()]  # noqa: SIM118
-    types = {name: _TYPES[name] for name in names}
-    chunks = [
-        pd.DataFrame(list(map(tuple, rows)), columns=names).astype(types)
-        for rows in result.partitions()
-    ]
-    if not chunks:
-        return pd.DataFrame(columns=names).astype(types)
+
+    def chunk(rows: Sequence[sa.Row[*tuple[object, ...]]]) -> pd.DataFrame:
+        columns = zip(*rows, strict=True) if rows else [()] * len(names)
+        typed = {n: pd.Series(c, dtype=_TYPES[n]) for n, c in zip(names, columns, strict=True)}
+        return pd.DataFrame(typed).astype({"user": "category", "item": "category"})
+
+    chunks = list(map(chunk, result.partitions())) or [chunk([])]
     ids = {name: union_categoricals([c.pop(name) for c in chunks]) for name in ("user", "item")}
     return pd.concat(chunks, ignore_index=True).assign(**ids)

@@ -48,8 +48,14 @@ state = Table(
     Column("scale_high", Double),
 )
 
-dimensions = Table("dimensions", metadata, Column("name", Name, primary_key=True))
+dimensions = Table(
+    "dimensions",
+    metadata,
+    Column("name", Name, primary_key=True),
+    Column("kind", Text),  # NULL until it is declared.
+)
 
+# Those of categories, which are kept to count them.
 conditions = Table(
     "conditions",
     metadata,
@@ -91,6 +97,16 @@ events = Table(
     Column("utc_offset", SmallInteger),
     Column("change", BigInteger, nullable=False),
     sqlite_with_rowid=False,
+)
+
+items = Table(
+    "items",
+    metadata,
+    Column("item_id", Name, primary_key=True),
+    Column("title", Text),
+    Column("attributes", JSON, nullable=False),
+    Column("hidden", Boolean, nullable=False),
+    Column("change", BigInteger, nullable=False, index=True),
 )
 
 # These two know a user by digest(id), so that an erasure leaves no id behind.

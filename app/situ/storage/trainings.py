@@ -53,9 +53,9 @@ def recent(tx: Connection, limit: int) -> list[Training]:
     return [Training(*row) for row in tx.execute(query)]
 
 
-def refit_failed_since(tx: Connection, model: str, since: datetime) -> bool:
-    failed = (trainings.c.cause == "refit") & (trainings.c.status == "failed")
-    return bool(_find(tx, failed, trainings.c.model == model, trainings.c.finished_at > since))
+def refits_since(tx: Connection, model: str, since: datetime) -> list[Training]:
+    ended = trainings.c.finished_at > since
+    return _find(tx, trainings.c.cause == "refit", trainings.c.model == model, ended)
 
 
 def outcomes(tx: Connection) -> list[tuple[str, Status, int]]:
@@ -124,11 +124,15 @@ def finish(
     return _change(tx, attempt, status=status, reason=reason, version=version, **ended)
 
 
+def fail(tx: Connection, attempt: Training, reason: str) -> None:
+    finish(tx, attempt, "failed", reason)
+
+
 def give_up(tx: Connection, attempt: Training, cause: str) -> None:
     """End an attempt that died. The training is queued again until it has had its attempts."""
     reason = f"Attempt {attempt.attempts} of {ATTEMPTS}: {cause}"
     if attempt.attempts >= ATTEMPTS:
-        finish(tx, attempt, "failed", reason)
+        fail(tx, attempt, reason)
     else:
         _change(tx, attempt, status="queued", reason=reason, folder=None, lease_until=None)
 

@@ -2,7 +2,6 @@
 
 import secrets
 from collections.abc import Sequence
-from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from typing import Any
 
@@ -22,19 +21,10 @@ from situ.data.values import (
 from situ.errors import InvalidInput, NotFound
 from situ.storage import changes, context, scale
 from situ.storage.database import insert
+from situ.storage.receipts import Receipt
 from situ.storage.tables import erasures, events, ratings
 
 Request = Sequence[Rating | Event]
-
-
-@dataclass
-class Receipt:
-    """What became of a request's rows."""
-
-    stored: int = 0
-    superseded: int = 0
-    """Ratings that lost to a later one, and events whose id had been sent before."""
-    new_dimensions: list[str] = field(default_factory=list)
 
 
 def add(tx: Connection, requests: Sequence[Request]) -> list[Receipt | InvalidInput]:

@@ -1,0 +1,51 @@
+"""The application, put together."""
+
+import gc
+from functools import cache, partial
+from importlib.metadata import version
+
+from fastapi import FastAPI
+
+from situ.api import openapi
+from situ.api.guard import Guard
+from situ.api.observer import Observer
+from situ.api.problems import report_problems
+from situ.api.routes import answers, context, health, imports, items, models, ratings
+from situ.api.service import Service
+from situ.console import mount_console
+from situ.logs import log_as_json
+from situ.settings import Settings, load_settings
+
+_COLLECT_AFTER_OBJECTS = 20_000
+
+
+def create_app(settings: Settings) -> FastAPI:
+    """An app on a database that has been migrated."""
+    service = Service(settings)
+    app = FastAPI(
+        title="situ",
+        version=version("situ"),
+        summary="What should this user have in this situation?",
+        lifespan=lambda _: service.running(),
+        generate_unique_id_function=lambda route: route.name,
+        redoc_url=None,
+    )
+    app.state.service = service
+    for routes in (answers, ratings, items, context, imports, models, health):
+        app.include_router(routes.router)
+    mount_console(app)
+    report_problems(app)
+    app.add_middleware(Guard, settings=settings)
+    app.add_middleware(Observer, metrics=service.metrics, access_log=settings.access_log)
+    app.openapi = cache(partial(openapi.document, app))  # type: ignore[method-assign]
+    return app
+
+
+def from_environment() -> FastAPI:
+    """What each uvicorn worker runs."""
+    log_as_json()
+    app = create_app(load_settings())
+    # Collections would otherwise walk all that has been imported, many times a second.
+    gc.freeze()
+    gc.set_threshold(_COLLECT_AFTER_OBJECTS)
+    return app

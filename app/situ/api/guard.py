@@ -1,0 +1,74 @@
+"""What a request must pass before it reaches a route: access, size and room."""
+
+from fastapi import Response
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
+
+from situ import limits
+from situ.api.access import Access
+from situ.api.problems import problem
+from situ.settings import Settings
+
+UPLOAD_PATH = "/v1/imports"
+
+_REQUESTS_AT_ONCE = 1_000
+_BYTES_AT_ONCE = 5 * limits.BODY_BYTES
+_SMALL_BODY = 65_536
+
+
+class Guard:
+    """Plain ASGI, which costs a tenth of a middleware function."""
+
+    def __init__(self, app: ASGIApp, settings: Settings) -> None:
+        self._app = app
+        self._access = Access(settings)
+        self._requests = 0
+        self._bytes = 0
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        headers = dict(scope["headers"])
+        if refusal := self._access.refusal(scope["method"], scope["path"], headers):
+            return await refusal(scope, receive, send)
+        if scope["path"] == UPLOAD_PATH or not scope["path"].startswith("/v1/"):
+            return await self._app(scope, receive, send)
+
+        body, announced, more = bytearray(), int(headers.get(b"content-length", 0)), True
+        try:
+            while more and not (refusal := self._no_room(max(announced, len(body)))):
+                message = await receive()
+                if message["type"] == "http.disconnect":
+                    return None
+                body += message.get("body", b"")
+                self._bytes += len(message.get("body", b""))
+                more = message.get("more_body", False)
+            if refusal := refusal or (_too_large() if len(body) > limits.BODY_BYTES else None):
+                return await refusal(scope, receive, send)
+            await self._admit(scope, bytes(body), receive, send)
+        finally:
+            self._bytes -= len(body)
+
+    def _no_room(self, size: int) -> Response | None:
+        if size > limits.BODY_BYTES:
+            return _too_large()
+        if self._requests >= _REQUESTS_AT_ONCE or (
+            size > _SMALL_BODY and self._bytes > _BYTES_AT_ONCE
+        ):
+            return problem(503, "The server is overloaded; try again.")
+        return None
+
+    async def _admit(self, scope: Scope, body: bytes, receive: Receive, send: Send) -> None:
+        unread: list[Message] = [{"type": "http.request", "body": body}]
+
+        async def replay() -> Message:
+            return unread.pop() if unread else await receive()
+
+        self._requests += 1
+        try:
+            await self._app(scope, replay, send)
+        finally:
+            self._requests -= 1
+
+
+def _too_large() -> Response:
+    return problem(413, f"A JSON body can have at most {limits.BODY_BYTES // 10**6} MB.", "body")

@@ -1,0 +1,43 @@
+"""The OpenAPI document, with the errors and the keys that FastAPI cannot see."""
+
+from typing import Any
+
+from fastapi import FastAPI
+from fastapi.openapi.utils import get_openapi
+
+from situ.api.access import Role, role_for
+from situ.api.problems import MEDIA_TYPE, Problem
+
+_PROBLEM = {MEDIA_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}}
+_ERRORS = {
+    "400": "The body cannot be read.",
+    "401": "The key is missing or wrong.",
+    "403": "The key, or the caller, may not do this.",
+    "404": "There is no such thing.",
+    "413": "The body is too large.",
+    "415": "The body is of the wrong type.",
+    "422": "A value is not allowed; `field` names it.",
+    "503": "It cannot be answered now; see `Retry-After`.",
+}
+
+
+def document(app: FastAPI) -> dict[str, Any]:
+    whole = get_openapi(
+        title=app.title, version=app.version, summary=app.summary, routes=app.routes
+    )
+    schemas = whole["components"]["schemas"]
+    del schemas["HTTPValidationError"], schemas["ValidationError"]
+    schemas["Problem"] = Problem.model_json_schema()
+    whole["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+    for path, operations in whole["paths"].items():
+        for method, operation in operations.items():
+            operation["responses"] |= {
+                status: {"description": meaning, "content": _PROBLEM}
+                for status, meaning in _ERRORS.items()
+            }
+            if role := role_for(method.upper(), path):
+                operation["security"] = [{"key": []}, {}]
+                operation["description"] += (
+                    f"\n\nOnce any key is set, this needs the {Role(role).name.lower()} key."
+                )
+    return whole

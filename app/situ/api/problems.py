@@ -1,0 +1,61 @@
+"""Errors as RFC 9457 problem details."""
+
+from http import HTTPStatus
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, Field
+from starlette.exceptions import HTTPException
+
+from situ.errors import InvalidInput, NotFound, SituError, explain
+
+MEDIA_TYPE = "application/problem+json"
+
+
+class Problem(BaseModel):
+    type: str = "about:blank"
+    title: str
+    status: int
+    detail: str
+    field: str | None = Field(None, description="Where in the request the fault is.")
+
+
+def problem(status: int, detail: str, field: str | None = None, headers: Any = None) -> Response:
+    def sendable(text: str) -> str:
+        return text.encode(errors="replace").decode()[:2000]
+
+    body = Problem(
+        title=HTTPStatus(status).phrase,
+        status=status,
+        detail=sendable(detail),
+        field=field and sendable(field),
+    )
+    headers = {"Retry-After": "1"} if status == 503 else headers
+    return Response(body.model_dump_json(exclude_none=True), status, headers, MEDIA_TYPE)
+
+
+def report_problems(app: FastAPI) -> None:
+    @app.exception_handler(SituError)
+    async def refused(_: Request, error: SituError) -> Response:
+        if isinstance(error, InvalidInput):
+            return problem(422, str(error), error.field)
+        return problem(404 if isinstance(error, NotFound) else 503, str(error))
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(request: Request, error: RequestValidationError) -> Response:
+        first = error.errors()[0]
+        if first["type"] == "json_invalid":
+            return problem(
+                422, f"The body is not valid JSON, at character {first['loc'][1]}.", "body"
+            )
+        if isinstance(error.body, bytes) and error.body:
+            return problem(
+                415, "Send the body as JSON, with Content-Type: application/json.", "body"
+            )
+        refusal = explain(first | {"loc": first["loc"][1:]})
+        return problem(422, str(refusal), refusal.field or "body")
+
+    @app.exception_handler(HTTPException)
+    async def misdirected(_: Request, error: HTTPException) -> Response:
+        return problem(error.status_code, f"{error.detail}.", headers=error.headers)

@@ -1,0 +1,71 @@
+"""Query strings, in which a dotted name such as `context.time` stands for a nested field."""
+
+from typing import Any, TypeVar
+
+from fastapi import Request
+from pydantic import BaseModel, ValidationError
+
+from situ.errors import InvalidInput, explain
+
+Parsed = TypeVar("Parsed", bound=BaseModel)
+
+_LISTS = ("candidates", "exclude_items")
+
+
+def parse_query(request: Request, kind: type[Parsed]) -> Parsed:
+    fields: dict[str, Any] = {}
+    for key, value in request.query_params.multi_items():
+        group, dot, name = key.partition(".")
+        if dot and group in ("filter", "min", "max"):
+            _add_filter(_nested(fields, "filter"), group, name, value)
+        elif key in _LISTS:
+            fields.setdefault(key, []).append(value)
+        else:
+            target, name = (
+                (_nested(fields, group), name) if dot and group == "context" else (fields, key)
+            )
+            if name in target:
+                raise InvalidInput(f"{key} is given twice.", key)
+            target[name] = value
+    try:
+        return kind.model_validate(fields)
+    except ValidationError as error:
+        raise explain(error.errors()[0]) from None
+
+
+def documented(kind: type[BaseModel], *names: str) -> dict[str, Any]:
+    """The OpenAPI parameters of a route that calls `parse_query`."""
+    properties = kind.model_json_schema()["properties"]
+    parameters = [
+        {
+            "name": name,
+            "in": "query",
+            "required": name in ("user", "item"),
+            "schema": _plain(properties[name]),
+        }
+        for name in names
+    ]
+    return {"parameters": parameters}
+
+
+def _plain(schema: dict[str, Any]) -> dict[str, Any]:
+    """The first of a field's forms, since a query holds no null and its numbers are text."""
+    while "anyOf" in schema:
+        schema = schema["anyOf"][0]
+    return schema
+
+
+def _nested(fields: dict[str, Any], group: str) -> dict[str, Any]:
+    if not isinstance(nested := fields.setdefault(group, {}), dict):
+        raise InvalidInput(f"Write {group}.NAME=VALUE.", group)
+    return nested
+
+
+def _add_filter(wishes: dict[str, Any], group: str, name: str, value: str) -> None:
+    wish = wishes.setdefault(name, [] if group == "filter" else {})
+    if isinstance(wish, list) != (group == "filter"):
+        raise InvalidInput(f"{name} cannot have both values and a range.", f"filter.{name}")
+    if isinstance(wish, list):
+        wish.append(value)
+    else:
+        wish[group] = value

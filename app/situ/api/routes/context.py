@@ -1,0 +1,52 @@
+"""Dimensions and their conditions."""
+
+from dataclasses import dataclass
+
+from fastapi import APIRouter, Request
+
+from situ.api.service import service
+from situ.data.values import Kind
+from situ.serving.answers import Similarities
+from situ.serving.fields import Body, DimensionName, ModelName
+from situ.storage import context
+from situ.storage.context import Dimension
+
+router = APIRouter(tags=["context"])
+
+
+@dataclass
+class KnownContext:
+    dimensions: list[Dimension]
+
+
+class Declaration(
+    Body, json_schema_extra={"examples": [{"dimension": "temperature", "kind": "number"}]}
+):
+    dimension: DimensionName
+    kind: Kind
+
+
+@router.get("/v1/context", response_model_exclude_none=True)
+def get_context(request: Request) -> KnownContext:
+    """Each dimension's conditions, with their numbers of ratings and events."""
+    return KnownContext(service(request).mirror.described())
+
+
+@router.put("/v1/context", status_code=204)
+def declare_dimension(declaration: Declaration, request: Request) -> None:
+    """Say that a dimension holds categories, numbers, times or places."""
+    with service(request).writing() as tx:
+        context.declare(tx, declaration.dimension, declaration.kind)
+
+
+@router.delete("/v1/context", status_code=204)
+def drop_dimension(dimension: DimensionName, request: Request) -> None:
+    """Forget a dimension. Of ratings that differed only in it, the latest stays."""
+    with service(request).writing() as tx:
+        context.drop(tx, dimension)
+
+
+@router.get("/v1/context/similarities")
+def get_similarities(request: Request, model: ModelName = "default") -> Similarities:
+    """How alike a model finds each dimension's conditions; empty if its algorithm has no view."""
+    return service(request).recommender.similarities(model)

@@ -1,0 +1,40 @@
+"""For probes and scrapers."""
+
+from dataclasses import dataclass
+
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import PlainTextResponse
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
+
+from situ.api.service import service
+from situ.errors import Unavailable
+
+router = APIRouter(tags=["health"])
+
+
+@dataclass
+class Health:
+    status: str
+
+
+@router.get("/healthz")
+async def alive() -> Health:
+    """The process answers."""
+    return Health("alive")
+
+
+@router.get("/readyz")
+async def ready(request: Request) -> Health:
+    """A model is loaded. This stays so while the database is down, since lists keep coming."""
+    if not service(request).mirror.lives:
+        raise Unavailable(
+            "No model is loaded yet: train one with `situ train` or POST /v1/trainings."
+        )
+    return Health("ready")
+
+
+@router.get("/metrics", response_class=PlainTextResponse)
+def metrics(request: Request) -> Response:
+    """Prometheus metrics, added up over this server's workers."""
+    parts = service(request)
+    return Response(parts.metrics.render(parts.mirror), media_type=CONTENT_TYPE_PLAIN_0_0_4)

@@ -1,0 +1,105 @@
+"""Uploading a file."""
+
+import multiprocessing
+from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+from dataclasses import fields
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Annotated, Any, get_args
+
+import anyio
+from fastapi import APIRouter, HTTPException, Query, Request
+from pydantic import Field, create_model
+from starlette.requests import ClientDisconnect
+
+from situ import limits
+from situ.api.guard import UPLOAD_PATH
+from situ.api.service import service
+from situ.data.read_options import ReadOptions
+from situ.errors import InvalidInput, Unavailable
+from situ.serving.fields import Body, Number
+from situ.storage.database import Database
+from situ.storage.receipts import Imported
+
+router = APIRouter(tags=["ratings"])
+
+
+class _Upload(Body):
+    format: str = Field(
+        "csv",
+        pattern=r"^[a-z]{2,8}(\.gz)?$",
+        description="The file's suffix, such as xlsx or tsv.gz.",
+    )
+    scale: list[Number] | None = Field(
+        None, min_length=2, max_length=2, description="Low, then high."
+    )
+    items: bool = Field(False, description="The file is a catalogue of items.")
+    dry_run: bool = Field(False, description="Say what would be stored, and store nothing.")
+    context: str | None = Field(None, description="The context columns, as a,b,c.")
+
+
+_READING: dict[str, Any] = {
+    field.name: (get_args(field.type)[0], Field(field.default, description=get_args(field.type)[1]))
+    for field in fields(ReadOptions)
+    if field.name not in ("context", "kinds")
+}
+Upload: Any = create_model("Upload", __base__=_Upload, **_READING)
+
+_ANY_BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
+
+
+@router.post(UPLOAD_PATH, openapi_extra={"requestBody": {"required": True, "content": _ANY_BYTES}})
+async def import_file(upload: Annotated[Upload, Query()], request: Request) -> Imported:
+    """Import the file that is the request's body, as `situ import` would."""
+    if request.headers.get("content-type", "").startswith("multipart/"):
+        raise HTTPException(415, "Send the file itself as the body, as curl --data-binary does")
+    columns = upload.context and upload.context.split(",")
+    options = ReadOptions(context=columns, **upload.model_dump(include=set(_READING)))
+    parts = service(request)
+    with TemporaryDirectory(prefix="situ-") as folder:
+        path = Path(folder) / f"upload.{upload.format}"
+        await _receive(request, path)
+        arguments = (
+            parts.settings.database_url,
+            path,
+            options,
+            upload.scale,
+            upload.items,
+            upload.dry_run,
+        )
+        imported = await anyio.to_thread.run_sync(
+            _import_apart, *arguments, limiter=parts.uploading
+        )
+    await anyio.to_thread.run_sync(parts.mirror.follow)
+    return imported
+
+
+async def _receive(request: Request, path: Path) -> None:
+    def check(size: int) -> None:
+        if size > limits.FILE_BYTES:
+            raise HTTPException(413, f"A file can have at most {limits.FILE_BYTES // 10**9} GB")
+
+    check(int(request.headers.get("content-length", 0)))
+    async with await anyio.open_file(path, "wb") as file:
+        size = 0
+        try:
+            async for chunk in request.stream():
+                check(size := size + len(chunk))
+                await file.write(chunk)
+        except ClientDisconnect:
+            raise InvalidInput("The upload broke off.", "body") from None
+
+
+def _import_apart(*arguments: Any) -> Imported:
+    """In a process of its own, so that neither its time nor its memory is the server's."""
+    with ProcessPoolExecutor(1, multiprocessing.get_context("spawn")) as process:
+        try:
+            return process.submit(_import, *arguments).result()
+        except BrokenExecutor:
+            raise Unavailable("The import was killed, perhaps for lack of memory.") from None
+
+
+def _import(url: str, *arguments: Any) -> Imported:
+    from situ.storage.files import import_file
+
+    return import_file(Database(url), *arguments)

@@ -1,0 +1,67 @@
+"""The catalogue."""
+
+from dataclasses import dataclass
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request
+from pydantic import Field
+
+from situ import limits
+from situ.api.batches import OneOrMany, as_list
+from situ.api.service import service
+from situ.data.items import Attributes, Item, Scalar, clean_attributes, clean_title
+from situ.serving.fields import Body, Id, cleaned
+from situ.storage import catalogue
+from situ.storage.catalogue import ItemsPage
+
+router = APIRouter(tags=["items"])
+
+
+class NewItem(
+    Body,
+    json_schema_extra={
+        "examples": [
+            {
+                "item": "m1",
+                "title": "Moon Rabbit",
+                "attributes": {"genre": ["animation"], "year": 2021},
+            }
+        ]
+    },
+):
+    """What is left out stays as it is stored."""
+
+    item: Id
+    title: Annotated[str, cleaned(clean_title, str)] | None = None
+    attributes: (
+        Annotated[Attributes, cleaned(clean_attributes, dict[str, Scalar | list[Scalar] | None])]
+        | None
+    ) = Field(None, description="Replaces all of the item's attributes.")
+    hidden: bool | None = Field(None, description="A hidden item is in no list.")
+
+
+class ItemsQuery(Body):
+    item: Id | None = None
+    limit: int = Field(100, ge=1, le=limits.REQUEST_ROWS)
+    cursor: Id | None = None
+
+
+@dataclass
+class ItemsReceipt:
+    stored: int
+    """The items that were new or different."""
+
+
+@router.post("/v1/items", status_code=201)
+def add_items(body: OneOrMany[NewItem], request: Request) -> ItemsReceipt:
+    """Add, amend, hide or show one item or a list, all or nothing."""
+    entries = [Item(e.item, e.title, e.attributes, e.hidden) for e in as_list(body)]
+    with service(request).writing() as tx:
+        return ItemsReceipt(catalogue.put(tx, entries))
+
+
+@router.get("/v1/items")
+def list_items(query: Annotated[ItemsQuery, Query()], request: Request) -> ItemsPage:
+    """A page of the catalogue, by id."""
+    with service(request).database.reading() as tx:
+        return catalogue.page(tx, query.item, query.limit, query.cursor)

@@ -1,0 +1,131 @@
+"""Named models, their versions, and trainings."""
+
+from dataclasses import dataclass
+from typing import Annotated, Any
+
+from fastapi import APIRouter, Path, Query, Request
+from pydantic import Field
+
+from situ.algorithms.overview import AlgorithmView, algorithm_views
+from situ.api.service import Service, service
+from situ.serving.fields import Body, ModelName
+from situ.settings import Schedule
+from situ.storage import models, trainings
+from situ.training import requests
+from situ.training.overview import ModelView, TrainingView, model_view, model_views
+
+router = APIRouter(tags=["models"])
+
+_LARGEST_ID = 2**31 - 1
+
+
+class Choice(Body):
+    algorithm: str | None = Field(None, description="Default: the model's own.")
+    parameters: dict[str, Any] = Field(default_factory=dict)
+
+
+class NewTraining(
+    Choice,
+    json_schema_extra={
+        "examples": [{"model": "trial", "algorithm": "camf-ci", "parameters": {"factors": 20}}]
+    },
+):
+    """A named algorithm starts from its defaults; parameters alone amend the model's own."""
+
+    model: ModelName = "default"
+
+
+class ModelSettings(
+    Choice,
+    json_schema_extra={
+        "examples": [{"algorithm": "fusion", "parameters": {"liked": 4}, "schedule": "0 3 * * *"}]
+    },
+):
+    schedule: Schedule | None = Field(
+        None, description="Cron in UTC, or `off`. Default: SITU_SCHEDULE."
+    )
+
+
+class Promotion(Body):
+    version: int | None = Field(None, description="Default: the newest.")
+
+
+@dataclass
+class Models:
+    models: list[ModelView]
+
+
+@dataclass
+class Trainings:
+    trainings: list[TrainingView]
+
+
+@router.post("/v1/trainings", status_code=202)
+def start_training(request: Request, body: NewTraining | None = None) -> TrainingView:
+    """Queue a training. What it names becomes the model's settings if it succeeds."""
+    body = body or NewTraining()
+    with service(request).writing() as tx:
+        return TrainingView.of(
+            requests.request_training(tx, body.model, body.algorithm, body.parameters)
+        )
+
+
+@router.get("/v1/trainings")
+def list_trainings(request: Request, limit: Annotated[int, Query(ge=1, le=1000)] = 20) -> Trainings:
+    """The latest trainings, newest first."""
+    with service(request).database.reading() as tx:
+        return Trainings([TrainingView.of(training) for training in trainings.recent(tx, limit)])
+
+
+@router.get("/v1/trainings/{id}")
+def get_training(id: Annotated[int, Path(ge=0, le=_LARGEST_ID)], request: Request) -> TrainingView:
+    """A training's status. Once it reads `succeeded`, this process serves the version."""
+    with service(request).database.reading() as tx:
+        training = trainings.get(tx, id)
+    if training.status == "succeeded":
+        service(request).mirror.refresh()
+    return TrainingView.of(training)
+
+
+@router.get("/v1/algorithms")
+def list_algorithms() -> list[AlgorithmView]:
+    """What can be trained."""
+    return algorithm_views()
+
+
+@router.get("/v1/models")
+def list_models(request: Request) -> Models:
+    """Every model with its settings, and its versions with their figures."""
+    parts = service(request)
+    with parts.database.reading() as tx:
+        return Models(model_views(tx, parts.settings.schedule))
+
+
+@router.put("/v1/models/{name}")
+def configure_model(name: ModelName, body: ModelSettings, request: Request) -> ModelView:
+    """Replace what scheduled retraining fits, and when."""
+    with service(request).writing() as tx:
+        requests.configure(tx, name, body.algorithm, body.parameters, body.schedule)
+    return _served(service(request), name)
+
+
+@router.post("/v1/models/{name}/promote")
+def promote(name: ModelName, request: Request, body: Promotion | None = None) -> ModelView:
+    """Make a version live, and end the hold of a rollback."""
+    with service(request).writing() as tx:
+        models.promote(tx, name, body.version if body else None)
+    return _served(service(request), name)
+
+
+@router.post("/v1/models/{name}/rollback")
+def roll_back(name: ModelName, request: Request) -> ModelView:
+    """Return to the version that was live before, and hold it until someone promotes."""
+    with service(request).writing() as tx:
+        models.roll_back(tx, name)
+    return _served(service(request), name)
+
+
+def _served(parts: Service, name: str) -> ModelView:
+    parts.mirror.refresh()
+    with parts.database.reading() as tx:
+        return model_view(tx, name, parts.settings.schedule)

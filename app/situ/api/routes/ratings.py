@@ -1,0 +1,112 @@
+"""Ratings, events, their scale, and erasure."""
+
+from typing import Annotated
+
+from fastapi import APIRouter, Query, Request
+from pydantic import Field
+
+from situ import limits
+from situ.api.batches import OneOrMany, as_list
+from situ.api.queries import documented, parse_query
+from situ.api.service import service
+from situ.data.ratings import Scale
+from situ.data.values import Event, Rating
+from situ.serving.fields import Body, Id, Number, PastTime, Situation
+from situ.storage import reads, scale, writes
+from situ.storage.reads import RatingsPage
+from situ.storage.receipts import Receipt
+
+router = APIRouter(tags=["ratings"])
+
+
+class UserKey(Body):
+    user: Id
+
+
+class RatingKey(UserKey):
+    item: Id
+    context: Situation = Field(default_factory=dict)
+
+
+class NewRating(
+    RatingKey,
+    json_schema_extra={
+        "examples": [
+            {"user": "ana", "item": "Moon Rabbit", "rating": 5, "context": {"companion": "kids"}}
+        ]
+    },
+):
+    rating: Number
+    timestamp: PastTime = Field(None, description="Default: the time of arrival.")
+
+
+class NewEvent(
+    RatingKey,
+    json_schema_extra={"examples": [{"user": "ana", "item": "Moon Rabbit", "id": "order-1"}]},
+):
+    timestamp: PastTime = Field(None, description="Default: the time of arrival.")
+    id: Id | None = Field(None, description="A user's event with this id is counted only once.")
+
+
+class RatingsQuery(Body):
+    user: Id | None = None
+    item: Id | None = None
+    limit: int = Field(100, ge=1, le=limits.REQUEST_ROWS)
+    cursor: str | None = None
+
+
+class Bounds(Body, json_schema_extra={"examples": [{"low": 1, "high": 5}]}):
+    low: Number
+    high: Number
+
+
+@router.post("/v1/ratings", status_code=201)
+async def add_ratings(body: OneOrMany[NewRating], request: Request) -> Receipt:
+    """Store one rating or a list, all or nothing. The reply comes once they are durable."""
+    rows = [Rating(r.user, r.item, r.rating, r.context, r.timestamp) for r in as_list(body)]
+    return await service(request).writer.add(rows)
+
+
+@router.post("/v1/events", status_code=201)
+async def add_events(body: OneOrMany[NewEvent], request: Request) -> Receipt:
+    """Count one click, order or the like, or a list of them, all or nothing."""
+    rows = [Event(e.user, e.item, e.context, e.timestamp, e.id) for e in as_list(body)]
+    return await service(request).writer.add(rows)
+
+
+@router.get("/v1/ratings")
+def list_ratings(query: Annotated[RatingsQuery, Query()], request: Request) -> RatingsPage:
+    """A page of ratings, by user and item."""
+    with service(request).database.reading() as tx:
+        return reads.page(tx, query.user, query.item, query.limit, query.cursor)
+
+
+@router.delete("/v1/ratings", status_code=204, openapi_extra=documented(RatingKey, "user", "item"))
+def delete_rating(request: Request) -> None:
+    """Delete the one rating in exactly the situation given, as in `context.time=weekend`."""
+    key = parse_query(request, RatingKey)
+    with service(request).writing() as tx:
+        writes.delete_rating(tx, key.user, key.item, key.context)
+
+
+@router.delete("/v1/users", status_code=204, openapi_extra=documented(UserKey, "user"))
+def erase_user(request: Request) -> None:
+    """Delete all that a user did, and make them unknown to every version."""
+    key = parse_query(request, UserKey)
+    with service(request).writing() as tx:
+        writes.erase_user(tx, key.user)
+
+
+@router.get("/v1/scale")
+def get_scale(request: Request) -> Bounds:
+    """The lowest and the highest rating."""
+    with service(request).database.reading() as tx:
+        return Bounds(**scale.get(tx)._asdict())
+
+
+@router.put("/v1/scale")
+def set_scale(bounds: Bounds, request: Request) -> Bounds:
+    """Change the scale. It must hold the ratings that are stored."""
+    with service(request).writing() as tx:
+        scale.put(tx, Scale(bounds.low, bounds.high))
+    return bounds

@@ -1,0 +1,64 @@
+"""Commands that bring data in."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from situ.cli.files import reads_file
+from situ.cli.options import Json, ScaleOption, opened
+from situ.cli.output import print_json, progress, say
+from situ.data.read_options import ReadOptions
+
+if TYPE_CHECKING:
+    from situ.storage.receipts import Imported
+
+
+@reads_file
+def import_file(
+    file: Annotated[Path, typer.Argument(help="Ratings, events, items or a backup.")],
+    reading: ReadOptions,
+    scale: ScaleOption = None,
+    items: Annotated[
+        bool, typer.Option("--items", help="The file is a catalogue of items.")
+    ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Say what would be stored, and store nothing.")
+    ] = False,
+    as_json: Json = False,
+) -> None:
+    """Load a file into the database, all of it or nothing."""
+    from situ.storage import files
+
+    with opened() as (_, database), progress(f"Importing {file.name}"):
+        imported = files.import_file(database, file, reading, scale, items, dry_run)
+    if as_json:
+        print_json(imported)
+    else:
+        report(imported, dry_run)
+
+
+def report(imported: "Imported", dry_run: bool = False) -> None:
+    for note in imported.notes:
+        say(note)
+    if imported.scale:
+        say(f"Scale: {imported.scale}.")
+    others = {
+        "imported before": imported.seen_before,
+        "repeats replaced by a later row": imported.repeats,
+        "already stored, or since replaced or deleted": imported.superseded,
+    }
+    rest = "".join(f"; {count:,} {fate}" for fate, count in others.items() if count)
+    verb = "Would store" if dry_run else "Stored"
+    say(f"{verb} {imported.stored:,} of {imported.rows:,} rows{rest}.")
+
+
+def sample(folder: Annotated[Path, typer.Argument(help="Where to write the two files.")]) -> None:
+    """Write synthetic film ratings and their catalogue, to try situ on."""
+    from situ.data import sample as synthetic
+    from situ.data.writing import write_table
+
+    folder.mkdir(parents=True, exist_ok=True)
+    for name, frame in (("films", synthetic.films()), ("ratings", synthetic.ratings())):
+        write_table([frame], folder / f"synthetic-{name}.csv")
+        say(f"Wrote {len(frame):,} synthetic {name} to {folder / f'synthetic-{name}.csv'}.")

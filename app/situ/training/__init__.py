@@ -1,0 +1,1 @@
+"""A training run, the gate, and the schedule."""

@@ -1,0 +1,117 @@
+"""Measuring a recipe on held-out rows, beside the live version where that is fair."""
+
+from collections import defaultdict
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from situ.algorithms.fitting import fit_table
+from situ.algorithms.model import Model
+from situ.data.table import Table
+from situ.data.values import Event, Rating, moment
+from situ.evaluation.holdout import Judgement, judge
+from situ.evaluation.significance import paired_test
+from situ.storage.models import Recipe
+from situ.storage.snapshot import Snapshot
+
+_FEWEST_HELD_OUT = 20
+_MOST_HELD_OUT = 2_000
+_CONFIDENCE = 0.99
+_TOLERATED_LOSS = 0.05
+_BETTER = {"ndcg": 1, "mae": -1}
+
+
+class Live(NamedTuple):
+    model: Model
+    change: int
+
+
+class Verdict(NamedTuple):
+    figures: dict[str, float]
+    remark: str
+    worse: bool = False
+
+
+def fit(data: Snapshot, recipe: Recipe) -> Model:
+    parameters = {"scale": data.scale, **recipe.parameters}
+    return fit_table(data.ratings, recipe.algorithm, parameters, data.events, data.catalogue)
+
+
+def examine(data: Snapshot, recipe: Recipe, live: Live | None) -> Verdict:
+    """Fit a trial without a sample of the rows, and judge it on them.
+
+    The live version is judged beside it if the sample can be drawn from rows that it never saw.
+    """
+    source = data.ratings if len(data.ratings) else data.events
+    unseen = np.flatnonzero(source.rows["change"] > live.change) if live else np.arange(0)
+    compared = len(unseen) // 2 >= _FEWEST_HELD_OUT
+    pool, size = (unseen, len(unseen) // 2) if compared else (len(source), len(source) // 10)
+    if size < _FEWEST_HELD_OUT:
+        return Verdict({}, "There are too few rows to measure it.")
+    held_out = np.zeros(len(source), bool)
+    size = min(size, _MOST_HELD_OUT, max(len(source) // 10, _FEWEST_HELD_OUT))
+    held_out[np.random.default_rng(0).choice(pool, size, replace=False)] = True
+    test, rest = source.take(held_out), source.take(~held_out)
+    known = data._replace(ratings=rest) if source is data.ratings else data._replace(events=rest)
+
+    trial = fit(known, recipe)
+    ours = judge(trial, test)
+    figures = {"held_out": size, **_headline(ours)}
+    if not (live and compared):
+        return Verdict(figures, "There are too few new rows to compare it." if live else "")
+    histories = _histories(known, test.rows["user"].unique().tolist())
+    theirs = judge(live.model, test, histories, liked=trial.data.liked)
+    figures |= {f"live_{name}": figure for name, figure in _headline(theirs).items()}
+    for name in _BETTER:
+        if _clearly_worse(name, ours, theirs):
+            scores = f"{ours.overall[name]:.3f} against {theirs.overall[name]:.3f}"
+            remark = f"Its {name.upper()} on {size:,} new rows is clearly worse: {scores} live."
+            return Verdict(figures, remark, worse=True)
+    return Verdict(figures, "It is not clearly worse than the version before.")
+
+
+def _headline(judgement: Judgement) -> dict[str, float]:
+    return {name: x for name, x in judgement.overall.items() if name in ("ndcg", "mae", "rmse")}
+
+
+def _clearly_worse(name: str, ours: Judgement, theirs: Judgement) -> bool:
+    if name not in ours.per_user or name not in theirs.per_user:
+        return False
+    sign = _BETTER[name]
+    gain = paired_test(sign * ours.per_user[name], sign * theirs.per_user[name], _CONFIDENCE)
+    return gain.high < 0 and -gain.mean > _TOLERATED_LOSS * theirs.overall[name]
+
+
+def _histories(data: Snapshot, users: list[str]) -> dict[str, list[Rating | Event]]:
+    """These users' rows, oldest first."""
+    timed: defaultdict[str, list[tuple[int, Rating | Event]]] = defaultdict(list)
+    for table in (data.ratings, data.events):
+        for at, row in _rows(replace(table, rows=table.rows[table.rows["user"].isin(users)])):
+            timed[row.user].append((at, row))
+    return {
+        user: [row for _, row in sorted(rows, key=lambda r: r[0])] for user, rows in timed.items()
+    }
+
+
+def _rows(table: Table) -> list[tuple[int, Rating | Event]]:
+    columns = ["user", "item", "rating", "situation", "timestamp", "utc_offset"]
+    found: list[tuple[int, Rating | Event]] = []
+    for user, item, rating, situation, at, offset in table.rows.reindex(columns=columns).itertuples(
+        False
+    ):
+        context, when = (
+            table.contexts[situation],
+            None if offset is pd.NA else moment(int(at), int(offset)),
+        )
+        rated = "rating" in table.rows
+        found.append(
+            (
+                at,
+                Rating(user, item, rating, context, when)
+                if rated
+                else Event(user, item, context, when),
+            )
+        )
+    return found
