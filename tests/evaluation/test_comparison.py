@@ -61,15 +61,13 @@ def test_planted_context_beats_the_baseline_significantly(evaluation):
         evaluation.compare("camf-ci", "popular", "mae")
 
 
-def test_parallel_folds_give_the_same_figures(evaluation):
-    steps = []
-    parallel = situ.evaluate(
-        RATINGS, "camf-ci,popular", folds=3, jobs=2, progress=lambda *step: steps.append(step)
-    )
-    assert parallel.mean.drop(columns="fit_seconds").equals(
-        evaluation.mean.drop(columns="fit_seconds")
-    )
-    assert steps == [(done, 9) for done in range(1, 10)]
+def test_an_algorithm_that_fails_costs_the_others_nothing():
+    clicks = RATINGS.drop(columns="rating")
+    found = situ.evaluate(clicks, "camf-ci,popular", first=1)
+    assert list(found.scores) == ["popular", "popular, no context"]
+    assert "learns from ratings" in found.failures["camf-ci"]
+    with pytest.raises(situ.SituError, match="learns from ratings"):
+        situ.evaluate(clicks, "camf-ci", first=1)
 
 
 def test_a_parameter_goes_to_the_algorithms_that_have_it(evaluation):
@@ -79,10 +77,12 @@ def test_a_parameter_goes_to_the_algorithms_that_have_it(evaluation):
     assert own.mean["mae"]["camf-ci"] == changed.mean["mae"]["camf-ci"]
 
 
-def test_events_are_judged_by_lists_beside_plain_popularity():
+def test_events_are_judged_by_lists_beside_plain_popularity(monkeypatch):
+    few = {name: registry.ALGORITHMS[name] for name in ("mean", "popular")}
+    monkeypatch.setattr(registry, "ALGORITHMS", few)
     found = situ.evaluate(RATINGS.drop(columns="rating"), "all", first=1).mean
     assert "mae" not in found
-    assert all(registry.find(name).takes_events for name in found.index[:-1])
+    assert found.index.tolist() == ["popular", "popular, no context"]
     assert found["ndcg"]["popular"] > found["ndcg"]["popular, no context"]
 
 

@@ -61,7 +61,14 @@ def test_the_search_never_sees_the_test_rows(metric, best):
     assert honest.trials == other.trials
     assert honest.held_out.mean[metric]["tuned"] != other.held_out.mean[metric]["tuned"]
     winner = best(honest.trials, key=lambda trial: trial["value"])
-    assert winner["parameters"].items() <= honest.parameters.items()
+    default = honest.trials[0]["parameters"]
+    assert winner["parameters"].items() <= (default | honest.parameters).items()
+
+
+def test_a_parameter_that_does_not_move_the_metric_keeps_its_default():
+    tuning = situ.tune(RATINGS, "mean", trials=8, first=1)
+    assert len({trial["parameters"]["rank_by"] for trial in tuning.trials}) > 1
+    assert tuning.parameters.keys() == {"damping"}
 
 
 @pytest.mark.parametrize(

@@ -69,10 +69,6 @@ class Table:
         cleaner.check(frame.index)
         return cls(rows, contexts, dimensions, kinds)
 
-    @classmethod
-    def of(cls, ratings: "pd.DataFrame | Table") -> "Table":
-        return ratings if isinstance(ratings, Table) else cls.from_frame(ratings)
-
     def __len__(self) -> int:
         return len(self.rows)
 

@@ -52,7 +52,7 @@ def _write_csv(first: pd.DataFrame, rest: Iterator[pd.DataFrame], path: Path) ->
     # Excel reads a file as UTF-8 only after a byte-order mark.
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         for frame in chain([first], rest):
-            for name in frame.select_dtypes("str"):
+            for name in frame.select_dtypes("str").columns:
                 frame[name] = guard(frame[name])
             names = header if frame is first else False
             frame.to_csv(file, header=names, index=False, lineterminator="\r\n")

@@ -7,7 +7,8 @@ from typing import Any
 from uuid import uuid4
 
 from distributed import Client, KilledWorker, WorkerPlugin, get_worker
-from joblib import Parallel, parallel_config
+from joblib import Parallel
+from joblib._dask import DaskDistributedBackend
 
 from situ.errors import Unavailable
 
@@ -22,6 +23,12 @@ class _Holder(WorkerPlugin):
 
     def __init__(self, payload: object) -> None:
         self.payload = payload
+
+
+class _Backend(DaskDistributedBackend):  # type: ignore[misc]
+    def effective_n_jobs(self, n_jobs: int) -> int:
+        """At 1, as when one worker is left, joblib would run the tasks here instead."""
+        return max(int(super().effective_n_jobs(n_jobs)), 2)
 
 
 @contextmanager
@@ -54,5 +61,4 @@ def _fetch(name: str) -> Any:
 
 
 def _parallel(client: Client, **options: Any) -> Parallel:
-    with parallel_config("dask", client=client):
-        return Parallel(-1, **options)
+    return Parallel(-1, backend=_Backend(client=client), **options)

@@ -2,19 +2,19 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import pandas as pd
 
 from situ.algorithms import registry
 from situ.data.table import Table
-from situ.errors import InvalidInput
+from situ.errors import InvalidInput, SituError
 from situ.evaluation import chart
 from situ.evaluation.metrics import HEADLINE
 from situ.evaluation.plan import Plan
 from situ.evaluation.significance import Difference, paired_test
-from situ.evaluation.splits import without_repeats
+from situ.evaluation.splits import rows_to_split
 from situ.evaluation.validation import Contender, Progress, Scores, validator
 
 Algorithms = str | Sequence[str] | Mapping[str, Mapping[str, Any]]
@@ -27,6 +27,8 @@ class Evaluation:
     scores: dict[str, Scores]
     """By algorithm, in the order asked for. The baseline is among them."""
     baseline: str
+    failures: dict[str, str] = field(default_factory=dict)
+    """The algorithms that could not be fitted, each with the reason."""
 
     def __repr__(self) -> str:
         return self.mean.round(3).to_string()
@@ -74,8 +76,12 @@ class Evaluation:
             }
             for name, scores in self.scores.items()
         ]
-        plan = self.plan.model_dump()
-        return {"plan": plan, "algorithms": algorithms, "differences": self.differences()}
+        return {
+            "plan": self.plan.model_dump(),
+            "algorithms": algorithms,
+            "differences": self.differences(),
+            "failures": self.failures,
+        }
 
     def save_chart(self, path: str | os.PathLike[str]) -> None:
         """Draw MAE and NDCG with their spread, in the format that the file's name says."""
@@ -99,10 +105,11 @@ def evaluate(
     """Cross-validate algorithms beside a baseline that ignores context.
 
     `options` are those of `Plan` (split, folds, first, shuffle, protocol, liked, n, random_state).
-    Any other is a parameter for each of the algorithms that has it.
+    Any other is a parameter for each of the algorithms that has it. Folds run in `jobs` processes,
+    or on the Dask scheduler at the address `cluster`.
     """
-    table = without_repeats(Table.of(ratings))
     plan, shared = Plan.take_from(options)
+    table = rows_to_split(ratings, shared)
     plan = plan.for_table(table)
     rated = "rating" in table.rows
     contenders = _contenders(algorithms, shared, rated)
@@ -110,10 +117,17 @@ def evaluate(
         baseline, context_free = "biased-mf", Contender("biased-mf", {})
     else:
         baseline, context_free = "popular, no context", Contender("popular", {"dimensions": []})
+    asked = list(contenders)
     contenders.setdefault(baseline, context_free)
     with validator(table, plan, jobs, cluster) as folds:
-        scores = folds.run(list(contenders.values()), progress)
-    return Evaluation(plan, dict(zip(contenders, scores, strict=True)), baseline)
+        outcomes = dict(
+            zip(contenders, folds.attempt([*contenders.values()], progress), strict=True)
+        )
+    scores = {name: found for name, found in outcomes.items() if isinstance(found, Scores)}
+    errors = {name: found for name, found in outcomes.items() if isinstance(found, SituError)}
+    if not scores.keys() & asked:
+        raise errors[asked[0]]
+    return Evaluation(plan, scores, baseline, {name: str(error) for name, error in errors.items()})
 
 
 def _contenders(
@@ -124,6 +138,8 @@ def _contenders(
     if not isinstance(algorithms, Mapping):
         names = algorithms.split(",") if isinstance(algorithms, str) else algorithms
         algorithms = {name.strip(): {} for name in names}
+    if not algorithms:
+        raise InvalidInput("Name at least one algorithm.", "algorithm")
     declared = {name: registry.find(name).Parameters.model_fields for name in algorithms}
     # A parameter that none of them has goes to all, whose own check then refuses it.
     stray = set(shared).difference(*declared.values())

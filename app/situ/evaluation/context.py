@@ -13,11 +13,15 @@ from situ.evaluation import chart
 from situ.evaluation.metrics import ERRORS, HEADLINE
 from situ.evaluation.plan import Plan
 from situ.evaluation.significance import paired_test
-from situ.evaluation.splits import without_repeats
+from situ.evaluation.splits import rows_to_split
 from situ.evaluation.validation import Contender, Progress, Scores, validator
 
 ALL = "ALL"
 """Stands for the dimensions together. A dimension's name is lower case, so none can be this."""
+
+_SLIGHT = 0.01
+"""A fit's own randomness moves all users together, which a test over users cannot see. So a change
+by less than this share of a figure is no finding."""
 
 
 @dataclass(frozen=True, repr=False)
@@ -52,9 +56,11 @@ def context_report(
 
     Every fit sees the same rows and answers the same queries, with the same exclusions.
     """
-    table = without_repeats(Table.of(ratings))
     plan, parameters = Plan.take_from(options)
+    table = rows_to_split(ratings, parameters)
     plan = plan.for_table(table)
+    if algorithm == "all" or "," in algorithm:
+        raise InvalidInput("A context report is about one algorithm.", "algorithm")
     used = Contender(algorithm, parameters).dimensions(table)
     if not used:
         raise InvalidInput("There is no context dimension to report on.")
@@ -84,5 +90,7 @@ def _gains(full: Scores, without: dict[str, Scores]) -> pd.DataFrame:
                 sign * full.per_user[metric], sign * lesser.per_user[metric], confidence
             )
             verdict = "helps" if low > 0 else "harms" if high < 0 else "no clear gain"
+            if abs(gain) < _SLIGHT * lesser.per_user[metric].mean():
+                verdict = "no clear gain"
             rows.append((name, metric, gain, low, high, verdict))
     return pd.DataFrame(rows, columns=["dimension", "metric", "gain", "low", "high", "verdict"])

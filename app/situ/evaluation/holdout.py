@@ -1,6 +1,7 @@
 """Judging a fitted model on rows that it has not seen."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from datetime import datetime
 from typing import Any, Literal, NamedTuple
 
 import numpy as np
@@ -9,7 +10,8 @@ import pandas as pd
 from situ.algorithms.model import Model
 from situ.algorithms.profiles import Profile
 from situ.data.table import Table
-from situ.data.values import Context, Event, Exclude, Rating, situation_key
+from situ.data.tally import split_by_time
+from situ.data.values import Context, Event, Exclude, Rating, moment
 from situ.evaluation.metrics import ListQuality, list_quality
 
 Protocol = Literal["any", "liked", "new"]
@@ -34,6 +36,8 @@ class _Case(NamedTuple):
     user: str
     profile: Profile
     context: Context
+    when: datetime | None
+    """The time of one of the rows, where the model derives dimensions from it."""
     items: np.ndarray[Any, Any]
     ratings: np.ndarray[Any, Any]
 
@@ -77,14 +81,26 @@ def _cases(model: Model, test: Table, histories: Histories | None) -> Iterator[_
         else model.profile_from(histories.get(user, ()), user)
         for user in test.rows["user"].unique()
     }
-    groups: dict[Any, Any] = test.rows.groupby(["user", "situation"]).indices
+    situations, _, origins = split_by_time(test.rows, test.contexts, model.derived)
+    by_case = test.rows.assign(situation=situations).groupby(["user", "situation"])
+    groups: dict[Any, Any] = by_case.indices
     for (user, situation), rows in groups.items():
-        yield _Case(user, profiles[user], test.contexts[situation], items[rows], ratings[rows])
+        context = test.contexts[origins[situation]]
+        when = _time_of(test.rows, rows[0]) if model.derived else None
+        yield _Case(user, profiles[user], context, when, items[rows], ratings[rows])
+
+
+def _time_of(rows: pd.DataFrame, row: int) -> datetime | None:
+    if "timestamp" not in rows or pd.isna(offset := rows["utc_offset"].iloc[row]):
+        return None
+    return moment(int(rows["timestamp"].iloc[row]), int(offset))
 
 
 def _judge_ratings(model: Model, cases: list[_Case]) -> Judgement:
     misses = [
-        model.estimate(case.profile, case.context, model.items.encode(case.items)).ratings
+        model.estimate(
+            case.profile, case.context, model.items.encode(case.items), case.when
+        ).ratings
         - case.ratings
         for case in cases
     ]
@@ -105,7 +121,8 @@ def _judge_lists(
     users, qualities, shown = [], [], set()
     for case in cases:
         if relevant := _relevant(model, case, exclude, liked):
-            listed = [entry.item for entry in model.rank(case.profile, case.context, n, exclude)]
+            ranked = model.rank(case.profile, case.context, n, exclude, when=case.when)
+            listed = [entry.item for entry in ranked]
             users.append(case.user)
             qualities.append(list_quality(listed, relevant, n))
             shown.update(listed)
@@ -119,10 +136,8 @@ def _judge_lists(
 
 def _relevant(model: Model, case: _Case, exclude: Exclude, liked: float | None) -> set[str]:
     """The test items that the list could hold, and should."""
-    history = case.profile.history
-    if exclude == "situation":
-        history = history.take(history.keys == situation_key(case.context))
-    barred = set(history.items.tolist())
+    indices, barred = case.profile.excluded(case.context, exclude)
+    barred |= {model.items.names[index] for index in indices.tolist()}
     # A model rounds its ratings and `liked` to 32 bits, and equal must stay equal.
     wanted = case.items if liked is None else case.items[case.ratings.astype(np.float32) >= liked]
-    return {item for item in wanted if item in model.items and model.items.find(item) not in barred}
+    return {item for item in wanted if item in model.items} - barred

@@ -27,19 +27,29 @@ class Plan(BaseModel, frozen=True):
     def __str__(self) -> str:
         run = min(self.first or self.folds, self.folds)
         folds = f"{run} of {self.folds}" if run < self.folds else self.folds
-        hits = f" from {self.liked:.3g} up" if self.protocol == "liked" and self.liked else ""
+        hits = (
+            f" from {self.liked:.3g} up"
+            if self.protocol == "liked" and self.liked is not None
+            else ""
+        )
         return f"{folds} folds by {self.split}, lists of {self.n}, protocol {self.protocol}{hits}"
 
     @classmethod
     def take_from(cls, options: Mapping[str, Any]) -> tuple[Self, dict[str, Any]]:
-        """The plan among some options, and the rest: the algorithms' own parameters."""
+        """The plan among some options, and the rest: the algorithms' own parameters.
+
+        Those whose names are taken here can be given in a mapping, the option `parameters`.
+        """
+        rest = {k: v for k, v in options.items() if k not in cls.model_fields}
+        parameters = {**rest.pop("parameters", {}), **rest}
+        common = {k: parameters.pop(k) for k in ("liked", "random_state") if k in parameters}
         try:
-            plan = cls.model_validate(options)
+            plan = cls.model_validate({**options, **common})
         except ValidationError as error:
             first = error.errors()[0]
             name = str(first["loc"][0])
             raise InvalidInput(f"Option {name}: {reason(first)}", name) from None
-        return plan, {k: v for k, v in options.items() if k not in cls.model_fields}
+        return plan, parameters
 
     def for_table(self, table: Table) -> Self:
         """The plan with `liked` settled: the lowest rating that can be a hit."""

@@ -1,9 +1,12 @@
 """Which rows each fold trains on, and which it is tested on."""
 
-from typing import NamedTuple
+from collections.abc import Mapping
+from typing import Any, NamedTuple
 
 import numpy as np
+import pandas as pd
 
+from situ.algorithms import registry
 from situ.data.arrays import Flags
 from situ.data.table import IDENTITY, Table
 from situ.errors import InvalidInput
@@ -15,8 +18,10 @@ class Fold(NamedTuple):
     test: Flags
 
 
-def without_repeats(table: Table) -> Table:
+def rows_to_split(ratings: pd.DataFrame | Table, parameters: Mapping[str, Any]) -> Table:
     """The latest of each rating. Repeated events all count, so they stay."""
+    kinds = registry.check_parameters("mean", {"kinds": parameters.get("kinds", {})}).kinds
+    table = ratings if isinstance(ratings, Table) else Table.from_frame(ratings, kinds)
     if not len(table):
         raise InvalidInput("There are no ratings to evaluate on.")
     return table.latest() if "rating" in table.rows else table

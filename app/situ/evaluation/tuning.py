@@ -14,15 +14,17 @@ from situ.evaluation.comparison import Evaluation
 from situ.evaluation.extra import require
 from situ.evaluation.metrics import ERRORS, ListQuality
 from situ.evaluation.plan import Plan
-from situ.evaluation.splits import make_folds, without_repeats
-from situ.evaluation.validation import Contender, Progress, validator
+from situ.evaluation.splits import make_folds, rows_to_split
+from situ.evaluation.validation import Contender, Progress, Validator, validator
+
+_Loss = Callable[[dict[str, Any]], float]
 
 
 @dataclass(frozen=True)
 class Tuning:
     algorithm: str
     parameters: dict[str, Any]
-    """The best found, with those that were held fixed: ready for `fit` or `situ train`."""
+    """The changes that helped, and those held fixed: ready for `fit` or `situ train`."""
     metric: str
     trials: list[dict[str, Any]]
     """Each trial's `parameters` and its `value` on the inner folds, None where the fit failed."""
@@ -51,31 +53,35 @@ def tune(
     to vary. `options` are those of `evaluate`; a parameter among them is held fixed.
     """
     require("optuna", "Tuning")
-    table = without_repeats(Table.of(ratings))
     asked, fixed = Plan.take_from(options)
+    table = rows_to_split(ratings, fixed)
     metric = _choose_metric(metric, registry.find(algorithm).rates and "rating" in table.rows)
     if trials < 1:
         raise InvalidInput("There must be at least one trial.", "trials")
     training = table.take(make_folds(table, asked)[0].train)
     plan = asked.for_table(training)
 
-    def measure(parameters: Mapping[str, Any]) -> float:
-        contender = Contender(algorithm, {**fixed, **parameters})
-        [scores] = inner.run([contender])
-        if metric not in scores.per_fold:
-            raise InvalidInput(f"No test row could be a hit, so there is no {metric} to improve.")
-        return float(scores.per_fold[metric].mean())
-
     space = _narrow_space(algorithm, fixed, search)
     defaults = registry.check_parameters(algorithm, fixed).model_dump(mode="json")
     start = {name: defaults[name] for name in space}
+    tried: list[dict[str, Any]] = []
+
+    def loss(parameters: dict[str, Any]) -> float:
+        value = _measure(inner, Contender(algorithm, fixed | parameters), metric, first=not tried)
+        tried.append({"parameters": parameters, "value": value})
+        if progress:
+            progress(len(tried), trials + len(space))
+        return math.inf if value is None else value if metric in ERRORS else -value
+
     with validator(training, plan, jobs, cluster) as inner:
-        tried, best = _search(measure, metric, space, start, trials, plan.random_state, progress)
+        best = _simplify(loss, *_search(loss, space, start, trials, plan.random_state), start)
     contenders = [Contender(algorithm, fixed | best), Contender(algorithm, fixed)]
     with validator(table, plan.model_copy(update={"first": 1}), jobs, cluster) as outer:
         tuned, untuned = outer.run(contenders)
     held_out = Evaluation(outer.plan, {"tuned": tuned, "defaults": untuned}, "defaults")
-    given = asked.model_dump(include={"liked"}, exclude_none=True)
+    given: dict[str, Any] = {"kinds": dict(table.kinds)} if table.kinds else {}
+    if plan.liked is not None and (asked.liked is not None or plan.protocol != "liked"):
+        given["liked"] = plan.liked
     return Tuning(algorithm, given | fixed | best, metric, tried, held_out)
 
 
@@ -104,38 +110,45 @@ def _narrow_space(
     return {name: space[name] for name in search or free}
 
 
+def _measure(inner: Validator, contender: Contender, metric: str, first: bool) -> float | None:
+    """None where the fit fails. At the first trial, that is the input's fault, not the search's."""
+    try:
+        [scores] = inner.run([contender])
+    except (InvalidInput, TrainingFailed):
+        if first:
+            raise
+        return None
+    if metric not in scores.per_fold:
+        raise InvalidInput(f"No test row could be a hit, so there is no {metric} to improve.")
+    return float(scores.per_fold[metric].mean())
+
+
 def _search(
-    measure: Callable[[Mapping[str, Any]], float],
-    metric: str,
-    space: dict[str, Any],
-    start: dict[str, Any],
-    trials: int,
-    seed: int,
-    progress: Progress | None,
-) -> tuple[list[dict[str, Any]], dict[str, Any]]:
-    """Every trial, and the best one's parameters. The first trial is `start`."""
+    loss: _Loss, space: dict[str, Any], start: dict[str, Any], trials: int, seed: int
+) -> tuple[dict[str, Any], float]:
+    """The best parameters of the trials, and their loss. The first trial is `start`."""
     import optuna
 
     optuna.logging.set_verbosity(optuna.logging.WARNING)
     study = optuna.create_study(sampler=optuna.samplers.TPESampler(seed=seed))
     study.enqueue_trial(start)
-    tried: list[dict[str, Any]] = []
-    for number in range(trials):
+    for _ in range(trials):
         trial = study.ask(space)
-        parameters = {name: _rounded(value) for name, value in trial.params.items()}
-        try:
-            value = measure(parameters)
-        except (InvalidInput, TrainingFailed):
-            if not number:  # What fails at the start is a fault of the input, not of the search.
-                raise
-            value = None
-        study.tell(trial, math.inf if value is None else value if metric in ERRORS else -value)
-        tried.append({"parameters": parameters, "value": value})
-        if progress:
-            progress(number + 1, trials)
-    return tried, tried[study.best_trial.number]["parameters"]
+        study.tell(trial, loss(_rounded(trial.params)))
+    return _rounded(study.best_params), study.best_value
 
 
-def _rounded(value: object) -> object:
+def _simplify(
+    loss: _Loss, best: dict[str, Any], lowest: float, start: dict[str, Any]
+) -> dict[str, Any]:
+    """Undo each change that gains nothing, such as one to the lists in a search for MAE."""
+    for name in start:
+        simpler = best | {name: start[name]}
+        if simpler != best and (found := loss(simpler)) <= lowest:
+            best, lowest = simpler, found
+    return {name: value for name, value in best.items() if value != start[name]}
+
+
+def _rounded(parameters: dict[str, Any]) -> dict[str, Any]:
     """Three significant digits, so that what is printed is what was measured."""
-    return float(f"{value:.3g}") if isinstance(value, float) else value
+    return {k: float(f"{v:.3g}") if isinstance(v, float) else v for k, v in parameters.items()}

@@ -10,7 +10,7 @@ import pandas as pd
 from situ.algorithms import registry
 from situ.algorithms.fitting import fit_table
 from situ.data.table import Table
-from situ.errors import UnknownDimension
+from situ.errors import SituError, UnknownDimension
 from situ.evaluation.holdout import Judgement, judge
 from situ.evaluation.parallel import Workers, workers
 from situ.evaluation.plan import Plan
@@ -28,11 +28,12 @@ class Contender(NamedTuple):
 
     def dimensions(self, table: Table) -> list[str]:
         """The dimensions that it would use. Refuses parameters that no fit would accept."""
-        chosen = registry.check_parameters(self.algorithm, self.parameters).dimensions
-        for name in chosen or ():
-            if name not in table.dimensions:
-                raise UnknownDimension(name, table.dimensions)
-        return table.dimensions if chosen is None else chosen
+        checked = registry.check_parameters(self.algorithm, self.parameters)
+        known = list(dict.fromkeys([*table.dimensions, *checked.derive]))
+        for name in checked.dimensions or ():
+            if name not in known:
+                raise UnknownDimension(name, known)
+        return known if checked.dimensions is None else checked.dimensions
 
 
 class Scores(NamedTuple):
@@ -55,10 +56,21 @@ class Validator(NamedTuple):
         self, contenders: Sequence[Contender], progress: Progress | None = None
     ) -> list[Scores]:
         """Fit and judge each contender on each fold."""
+        scores = []
+        for outcome in self.attempt(contenders, progress):
+            if isinstance(outcome, SituError):
+                raise outcome
+            scores.append(outcome)
+        return scores
+
+    def attempt(
+        self, contenders: Sequence[Contender], progress: Progress | None = None
+    ) -> list[Scores | SituError]:
+        """`run`, where a contender that cannot be fitted costs the others nothing."""
         for contender in contenders:
             contender.dimensions(self.table)
         tasks = [(each, fold, self.plan) for each in contenders for fold in range(self.folds)]
-        judged: list[Judgement] = []
+        judged: list[Judgement | SituError] = []
         for judgement in self.pool.map(_run, tasks):
             judged.append(judgement)
             if progress:
@@ -76,17 +88,25 @@ def validator(
         yield Validator(table, len(folds), plan, pool)
 
 
-def _run(shared: _Shared, task: tuple[Contender, int, Plan]) -> Judgement:
+def _run(shared: _Shared, task: tuple[Contender, int, Plan]) -> Judgement | SituError:
     (table, folds), (contender, fold, plan) = shared, task
     train, test = map(table.take, folds[fold])
     parameters = {"liked": plan.liked, "random_state": plan.random_state, **contender.parameters}
     started = time.perf_counter()
-    model = fit_table(train, contender.algorithm, parameters)
+    try:
+        model = fit_table(train, contender.algorithm, parameters)
+    except SituError as error:
+        return error
     seconds = time.perf_counter() - started
     judged = judge(model, test, protocol=plan.protocol, liked=plan.liked, n=plan.n)
     return judged._replace(overall=judged.overall | {"fit_seconds": seconds})
 
 
-def _gather(folds: list[Judgement]) -> Scores:
+def _gather(outcomes: list[Judgement | SituError]) -> Scores | SituError:
+    folds = []
+    for outcome in outcomes:
+        if isinstance(outcome, SituError):
+            return outcome
+        folds.append(outcome)
     per_user = pd.concat(pd.DataFrame(fold.per_user) for fold in folds)
     return Scores(pd.DataFrame(fold.overall for fold in folds), per_user.groupby(level=0).mean())

@@ -7,7 +7,7 @@ from functools import partial
 
 import pandas as pd
 
-from situ.data.files.cells import Texts, rewrite
+from situ.data.files.cells import Column, Texts, rewrite
 from situ.data.read_options import ReadOptions
 from situ.errors import InvalidInput
 
@@ -35,13 +35,13 @@ def as_iso(texts: Texts, options: ReadOptions) -> Texts:
     days = written.str.replace(rf"[T, ]+{CLOCK}$", "", regex=True).astype("category")
     clocks = written.str.replace(rf"^{_DAY}[T, ]*", "", regex=True).astype("category")
     iso_day = partial(_iso_day, order=_ORDERS[options.dates or _find_order(days)])
-    days = rewrite(days, lambda each: each.map(iso_day)).astype("str")
-    clocks = rewrite(clocks, lambda each: each.map(_iso_clock)).astype("str")
-    converted = (days + clocks)[days != ""]
+    iso_days = rewrite(days, lambda each: each.map(iso_day)).astype("str")
+    iso_clocks = rewrite(clocks, lambda each: each.map(_iso_clock)).astype("str")
+    converted = (iso_days + iso_clocks)[iso_days != ""]
     return texts.mask(texts.index.isin(converted.index), converted)
 
 
-def _find_order(days: "pd.Series[str]") -> str:
+def _find_order(days: Column) -> str:
     """Whether the day or the month comes first, as the column's own dates prove."""
     parts = pd.Series(days.cat.categories).str.extract(r"^((\d\d?)([-/.])(\d\d?)\D.*)").dropna()
     first, second = parts[1].astype(int), parts[3].astype(int)

@@ -1,6 +1,7 @@
 """CARSKit's loose and binary layouts, turned into a column per dimension."""
 
 from collections import defaultdict
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -81,7 +82,7 @@ def _starts(keys: list[int], dimensions: list[str]) -> list[bool]:
     return starts
 
 
-def _add(frame: pd.DataFrame, dimension: str, conditions: "pd.Categorical") -> None:
+def _add(frame: pd.DataFrame, dimension: str, conditions: "pd.Categorical[Any]") -> None:
     if dimension in frame:
         raise InvalidInput(f"{dimension!r} names both a column and a dimension.")
     frame[dimension] = conditions.remove_unused_categories()

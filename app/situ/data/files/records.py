@@ -70,7 +70,8 @@ def read_parquet(path: Path, options: ReadOptions) -> Cells:
         width = parquet.read_metadata(file).num_columns
         check_width(width)
         table = parquet.ParquetFile(file, read_dictionary=list(range(width))).read()
-    header, columns = [], []
+    header: list[str] = []
+    columns: list[Any] = []
     for name, column in zip(table.column_names, table.columns, strict=True):
         nested = name == "context" and pa.types.is_struct(column.type)
         header += column.type.names if nested else [name]

@@ -1,0 +1,104 @@
+"""Local processes, and a real Dask scheduler with two workers on loopback."""
+
+import os
+import signal
+import socket
+import sys
+import time
+from uuid import uuid4
+
+import pytest
+from distributed import Client, LocalCluster
+
+import situ
+from situ.evaluation.parallel import map_tasks
+from tests.planted import two_tastes
+
+RATINGS = two_tastes(users=20).drop(columns="rating")
+
+
+class Stamped:
+    """Each copy that is unpickled has a stamp of its own."""
+
+    def __reduce__(self):
+        return uuid4, ()
+
+
+@pytest.fixture(scope="module")
+def cluster():
+    options = {"host": "127.0.0.1", "dashboard_address": None, "threads_per_worker": 1}
+    with LocalCluster(
+        n_workers=2, scheduler_kwargs={"dashboard_address": "127.0.0.1:0"}, **options
+    ) as running:
+        yield running.scheduler_address
+
+
+def figures(evaluation):
+    return evaluation.mean.drop(columns="fit_seconds").to_dict()
+
+
+@pytest.mark.parametrize("where", ["processes", "cluster"])
+def test_results_come_in_order_and_each_worker_gets_one_copy(where, request):
+    def work(stamp, task):
+        time.sleep(0.02 * (task % 3))
+        return task, os.getpid(), stamp
+
+    place = {"jobs": 2} if where == "processes" else {"cluster": request.getfixturevalue(where)}
+    tasks, pids, stamps = zip(*map_tasks(work, Stamped(), iter(range(20)), **place), strict=True)
+    assert tasks == tuple(range(20))
+    assert os.getpid() not in pids
+    assert len(set(zip(pids, stamps, strict=True))) == len(set(pids))
+
+
+def test_local_processes_give_the_same_figures():
+    steps = []
+    parallel = situ.evaluate(
+        RATINGS, "popular", folds=2, jobs=2, progress=lambda *s: steps.append(s)
+    )
+    assert figures(parallel) == figures(situ.evaluate(RATINGS, "popular", folds=2))
+    assert steps == [(1, 4), (2, 4), (3, 4), (4, 4)]
+
+
+def test_tuning_on_the_cluster_equals_tuning_here(cluster):
+    here, there = (
+        situ.tune(RATINGS, "popular", trials=2, folds=2, cluster=c) for c in (None, cluster)
+    )
+    assert (there.trials, there.parameters) == (here.trials, here.parameters)
+    assert figures(there.held_out) == figures(here.held_out)
+
+
+def test_an_evaluation_survives_a_killed_worker_and_leaves_nothing_behind(cluster):
+    with Client(cluster) as client:
+        victim = min(client.run(os.getpid).values())
+
+        def kill(done, _):
+            if done == 1:
+                os.kill(victim, signal.SIGKILL)
+
+        found = situ.evaluate(RATINGS, "popular", folds=10, cluster=cluster, progress=kill)
+        assert victim not in client.run(os.getpid).values()
+        plugins = client.run(lambda dask_worker: list(dask_worker.plugins))
+    assert figures(found) == figures(situ.evaluate(RATINGS, "popular", folds=10))
+    assert "situ-" not in str(plugins)
+
+
+def test_a_workers_error_arrives_as_it_was_raised(cluster):
+    def refuse(payload, task):
+        raise situ.SituError(payload)
+
+    with pytest.raises(situ.SituError, match=r"^No"):
+        list(map_tasks(refuse, "No.", [1], cluster=cluster))
+
+
+def test_an_address_with_no_scheduler_is_refused(monkeypatch):
+    monkeypatch.setattr("situ.evaluation.cluster.CONNECT_SECONDS", 0.2)
+    with socket.socket() as silent:
+        silent.bind(("127.0.0.1", 0))
+        with pytest.raises(situ.SituError, match="No Dask scheduler answers"):
+            situ.evaluate(RATINGS, "popular", cluster=f"127.0.0.1:{silent.getsockname()[1]}")
+
+
+def test_a_cluster_without_its_extra_says_what_to_install(monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(situ.SituError, match=r"situ\[cluster\]"):
+        situ.evaluate(RATINGS, "popular", cluster="unused")
