@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from situ.evaluation.tuning import Tuning
     from situ.evaluation.validation import Progress
 
+_FIRST_TABLE = ("mae", "rmse", "ndcg")
+
 File = Annotated[Path, typer.Argument(help="A file of ratings or events.")]
 Split = Annotated[
     Literal["row", "pair", "time"],
@@ -151,6 +153,8 @@ def _read(file: Path, reading: ReadOptions) -> "Table":
     table, notes = read_table(file, reading)
     for note in notes:
         say(note, error=True)
+    if (ratings := table.rows.get("rating")) is not None:
+        say(f"{len(table):,} ratings, from {ratings.min():g} to {ratings.max():g}.", error=True)
     return table
 
 
@@ -163,15 +167,9 @@ def _progress(description: str) -> Iterator["Progress"]:
 def _print_evaluation(evaluation: "Evaluation") -> None:
     figures = evaluation.to_dict()
     metrics = evaluation.mean.columns.tolist()
-    rows = [
-        [
-            each["name"] + (" (baseline)" if each["baseline"] else ""),
-            *(_figure(each["mean"].get(m), each["spread"].get(m)) for m in metrics),
-        ]
-        for each in figures["algorithms"]
-    ]
     say(f"{evaluation.plan}.")
-    print_table(["algorithm", *metrics], rows)
+    _print_figures(figures["algorithms"], [m for m in metrics if m in _FIRST_TABLE], spread=True)
+    _print_figures(figures["algorithms"], [m for m in metrics if m not in _FIRST_TABLE])
     if "ndcg" not in metrics:
         say("No test row could be a hit under this protocol, so lists were not judged.")
     for name, reason in evaluation.failures.items():
@@ -180,7 +178,10 @@ def _print_evaluation(evaluation: "Evaluation") -> None:
         say("")
         print_table(
             [f"{tests[0]['first']} minus", "metric", "per user", "95 % interval", "p"],
-            [(t["second"], t["metric"], f"{t['mean']:+.3f}", _interval(t), t["p"]) for t in tests],
+            [
+                (t["second"], t["metric"], f"{t['mean']:+.3f}", _interval(t), f"{t['p']:.2g}")
+                for t in tests
+            ],
         )
 
 
@@ -195,8 +196,20 @@ def _print_report(report: "ContextReport") -> None:
     )
 
 
-def _figure(mean: float | None, spread: float | None) -> str:
-    return " ±".join(f"{number:.3f}" for number in (mean, spread) if number is not None)
+def _print_figures(
+    algorithms: list[dict[str, Any]], metrics: list[str], spread: bool = False
+) -> None:
+    def figure(each: dict[str, Any], metric: str) -> str:
+        parts = (each["mean"], each["spread"] if spread else {})
+        return " ±".join(f"{part[metric]:.3f}" for part in parts if metric in part)
+
+    rows = [
+        [each["name"] + " (baseline)" * each["baseline"], *(figure(each, m) for m in metrics)]
+        for each in algorithms
+    ]
+    if metrics:
+        say("")
+        print_table(["algorithm", *metrics], rows)
 
 
 def _interval(row: dict[str, Any]) -> str:

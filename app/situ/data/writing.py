@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from itertools import chain
 from pathlib import Path
@@ -25,11 +26,18 @@ def write_table(frames: Iterable[pd.DataFrame], path: str | os.PathLike[str]) ->
     write = {".csv": _write_csv, ".parquet": _write_parquet}.get(target.suffix.lower())
     if write is None:
         raise InvalidInput(f"The name {target.name} must end in .csv or .parquet.")
+    with drafted(target) as draft:
+        chunks = map(_numbers_and_text, frames)
+        write(next(chunks, pd.DataFrame()), chunks, draft)
+
+
+@contextmanager
+def drafted(target: Path) -> Iterator[Path]:
+    """A path to write to, which takes the target's place if all goes well."""
     try:
         with TemporaryDirectory(prefix=".situ-", dir=target.parent) as folder:
             draft = Path(folder) / target.name
-            chunks = map(_numbers_and_text, frames)
-            write(next(chunks, pd.DataFrame()), chunks, draft)
+            yield draft
             draft.replace(target)
     except OSError as error:
         raise InvalidInput(f"{target} cannot be written: {error.strerror or error}.") from None
@@ -52,8 +60,9 @@ def _write_csv(first: pd.DataFrame, rest: Iterator[pd.DataFrame], path: Path) ->
     # Excel reads a file as UTF-8 only after a byte-order mark.
     with path.open("w", encoding="utf-8-sig", newline="") as file:
         for frame in chain([first], rest):
-            for name in frame.select_dtypes("str").columns:
-                frame[name] = guard(frame[name])
+            texts: pd.DataFrame = frame.select_dtypes("str")
+            for name in texts.columns:
+                frame[name] = guard(texts[name])
             names = header if frame is first else False
             frame.to_csv(file, header=names, index=False, lineterminator="\r\n")
 
