@@ -1,0 +1,47 @@
+// One figure over a model's versions. Widths are percentages, so text keeps its size.
+
+import { h, svg } from "./dom.js";
+import { fixed, moment } from "./format.js";
+
+const [TOP, BOTTOM, HEIGHT] = [12, 112, 140];
+const MOST_LABELS = 7;
+
+/** `versions` are oldest first, and all have the figure. */
+export function chart({ key, label, better }, versions) {
+  const values = versions.map(({ figures }) => figures[key]);
+  const [least, most] = [Math.min(...values), Math.max(...values)];
+  // At least a tenth of the figure's size is spanned, so that noise does not look like a trend.
+  const margin = Math.max((most - least) * 0.15, most * 0.05, 0.005);
+  const [low, high] = [Math.max(least - margin, 0), most + margin];
+  const x = (place) => `${16 + (82 * (place + 0.5)) / versions.length}%`;
+  const y = (value) => BOTTOM - ((BOTTOM - TOP) * (value - low)) / (high - low);
+
+  const rule = (value) => [
+    svg("line", { class: "rule", x1: 46, x2: "100%", y1: y(value), y2: y(value) }),
+    svg("text", { x: 0, y: y(value) + 4 }, fixed(value, 3)),
+  ];
+  const link = (value, n) =>
+    svg("line", { class: "link", x1: x(n), y1: y(values[n]), x2: x(n + 1), y2: y(value) });
+  const stride = Math.ceil(versions.length / MOST_LABELS);
+  const point = ({ version, live, created_at }, n) => [
+    svg(
+      "circle",
+      { class: live && "live", cx: x(n), cy: y(values[n]), r: live ? 6 : 3.5 },
+      svg("title", {}, `Version ${version}, ${moment(created_at)}: ${fixed(values[n], 3)}`),
+    ),
+    (versions.length - 1 - n) % stride === 0 &&
+      svg("text", { x: x(n), y: HEIGHT - 6, "text-anchor": "middle" }, `v${version}`),
+  ];
+  return h(
+    "section.card.chart",
+    {},
+    h("div.caption", {}, h("h3", {}, label), h("span.hint", {}, `${better} is better`)),
+    svg(
+      "svg",
+      { width: "100%", height: HEIGHT, role: "img", "aria-label": `${label} by version` },
+      [low, (low + high) / 2, high].map(rule),
+      values.slice(1).map(link),
+      versions.map(point),
+    ),
+  );
+}

@@ -1,0 +1,54 @@
+// The parts of a score, in words.
+
+import { h } from "./dom.js";
+import { fixed, pairs, sentence } from "./format.js";
+
+const SHOWN = 6;
+
+function label(part) {
+  if (part.item !== undefined) {
+    const title = part.title ?? part.item;
+    return part.rating === undefined ? `Chose ${title}` : `Rated ${title} ${part.rating}`;
+  }
+  if (part.dimension !== undefined) return `${part.dimension}: ${part.condition ?? "not given"}`;
+  return sentence(part.name.replaceAll("_", " "));
+}
+
+const isUndivided = (parts) => parts.every(({ name }) => name === "score");
+
+/** The two parts that add most. */
+export function mainReasons({ parts = [] }) {
+  if (isUndivided(parts)) return [];
+  const helping = parts.filter(({ value }) => value > 0).sort((a, b) => b.value - a.value);
+  return helping.slice(0, 2).map(label);
+}
+
+/** The largest parts as bars. With the rest, they add up to the score. */
+export function breakdown({ score, parts = [] }) {
+  if (isUndivided(parts)) {
+    return h("p.hint", {}, `Score ${fixed(score, 2)}. This algorithm does not divide it into reasons.`);
+  }
+  const sorted = parts.toSorted((a, b) => Math.abs(b.value) - Math.abs(a.value));
+  const shown = sorted.slice(0, sorted.length > SHOWN + 1 ? SHOWN : undefined);
+  const rest = sorted.slice(shown.length);
+  if (rest.length) {
+    const value = rest.reduce((sum, part) => sum + part.value, 0);
+    shown.push({ name: `${rest.length} smaller parts`, value });
+  }
+  const largest = Math.max(...shown.map(({ value }) => Math.abs(value))) || 1;
+  const row = (part) =>
+    h(
+      "tr",
+      {},
+      h("th", { scope: "row", title: part.context && pairs(part.context) }, label(part)),
+      h("td.swing", {}, h("span", { "--share": part.value / largest })),
+      h("td", {}, (part.value > 0 ? "+" : "") + fixed(part.value, 2)),
+    );
+  const total = [h("th", { scope: "row", colspan: 2 }, "Score"), h("td", {}, fixed(score, 2))];
+  return h(
+    "table.parts",
+    { "aria-label": "Reasons" },
+    h("tbody", {}, shown.map(row)),
+    h("tfoot", {}, h("tr", {}, total)),
+  );
+}
