@@ -1,12 +1,16 @@
 import os
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 
 from situ.data import sample
+from situ.settings import Settings
 from situ.storage.database import Database
+from tests.planted import two_tastes
 from tests.postgresql import PostgreSQL
 from tests.processes import Site
+from tests.service import Api
 
 
 @pytest.fixture(scope="session")
@@ -62,3 +66,28 @@ def sample_files(tmp_path_factory):
     sample.ratings().to_csv(folder / "ratings.csv", index=False)
     sample.films().to_csv(folder / "films.csv", index=False)
     return folder / "ratings.csv", folder / "films.csv"
+
+
+@pytest.fixture
+def make_api(database, database_url, tmp_path):
+    """Starts the service in this process, with any settings. All share one database."""
+    with ExitStack() as running:
+
+        def make(**settings):
+            place = {"database_url": database_url, "models": str(tmp_path / "models")}
+            return running.enter_context(Api(Settings(**place | settings)))
+
+        yield make
+
+
+@pytest.fixture
+def api(make_api):
+    return make_api()
+
+
+@pytest.fixture
+def served(api):
+    """The default algorithm on the planted ratings."""
+    api.load(two_tastes(users=30))
+    api.train()
+    return api

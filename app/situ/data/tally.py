@@ -56,7 +56,9 @@ def split_by_time(
     shift = rows["utc_offset"].astype("Int64") * _MICROSECONDS_PER_MINUTE
     clock = (rows["timestamp"] + shift).to_numpy(np.int64, na_value=np.iinfo(np.int64).min)
     local = pd.Series(clock.view("datetime64[us]"), rows.index).dt
-    slots = rows.groupby([rows["situation"], local.hour, local.weekday, local.month], dropna=False)
+    slots = rows.groupby(
+        [rows["situation"], local.hour, local.day_of_week, local.month], dropna=False
+    )
     slot = slots.ngroup().to_numpy()
     examples = rows.iloc[np.unique(slot, return_index=True)[1]]
     numbers: dict[tuple[int, tuple[tuple[str, str], ...]], int] = {}

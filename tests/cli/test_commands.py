@@ -1,0 +1,78 @@
+"""The commands, as real processes."""
+
+import socket
+import subprocess
+import sys
+
+import pandas as pd
+import pytest
+
+from situ.cli.output import print_table
+
+
+def test_from_a_file_to_lists_and_back(site, sample_files):
+    ratings, films = sample_files
+    assert "Would store" in site.run("import", ratings, "--dry-run").stdout
+    imported = site.json("import", ratings)
+    assert imported["stored"] == imported["rows"] == len(pd.read_csv(ratings))
+    site.run("import", films, "--items")
+    assert "cannot reorder" in site.run("train", "--algorithm", "mean", "--set", "damping=2").stdout
+    assert site.json("train", "--algorithm", "popular")["version"] == 2
+
+    asked = ["-c", "companion=kids", "-n", 3, "--filter", 'year={"min": 2000}']
+    answer = site.json("recommend", "ana", *asked)
+    site.run("export", "lists.parquet", "--lists", "-c", "companion=alone", *asked)
+    lists = pd.read_parquet(site.folder / "lists.parquet")
+    assert len(lists) == 200 * 2 * 3
+    hers = lists[(lists["user"] == "ana") & (lists["context.companion"] == "kids")]
+    assert hers[["item", "score"]].to_dict("records") == answer["items"]
+
+    assert site.json("models", "rollback")["live"] == 1
+    assert "held by a rollback" in site.run("models", "list").stdout
+    assert site.json("models", "promote")["live"] == 2
+
+
+def test_algorithms_are_listed_with_their_parameters(site):
+    found = {one["name"]: one for one in site.json("algorithms")}
+    assert (found["popular"]["rates"], found["popular"]["reorders"]) == (False, True)
+    assert found["camf-ci"]["parameters"]["factors"]["description"]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "settings", "cause"),
+    [
+        (["import", "absent.csv"], {}, "absent.csv"),
+        (["train", "--set", "factors"], {}, "NAME=VALUE"),
+        (["train", "--model", "../x"], {}, "name"),
+        (["train"], {}, "nothing to learn from"),
+        (["recommend", "ana"], {}, "situ train"),
+        (["serve", "--host", "192.0.2.1"], {}, "SITU_API_KEY"),
+        (["serve", "--workers", 2], {"schedule": "hourly"}, "SITU_SCHEDULE"),
+        (["serve", "--workers", 2], {"database_url": "sqlite:///absent/x.db"}, "database"),
+    ],
+)
+def test_a_failure_is_one_sentence_that_names_the_cause(site, arguments, settings, cause):
+    lines = [
+        line
+        for line in site.run(*arguments, status=1, **settings).stderr.splitlines()
+        if line[-1] != "…"
+    ]
+    assert len(lines) == 1
+    assert cause in lines[0]
+
+
+def test_a_port_in_use_is_named(site):
+    with socket.create_server(("127.0.0.1", 0)) as taken:
+        port = taken.getsockname()[1]
+        assert str(port) in site.run("serve", "--port", port, status=1).stderr
+
+
+def test_users_text_is_neither_markup_nor_terminal_codes(capsys):
+    print_table(["item"], [["[bold]x[/]\x1b[2J"]])
+    assert r"[bold]x[/]\x1b[2J" in capsys.readouterr().out
+
+
+def test_help_imports_nothing_heavy():
+    code = "import situ.cli, sys; print(*sys.modules)"
+    loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
+    assert not {"numpy", "pandas", "numba", "fastapi", "sqlalchemy"} & set(loaded)
