@@ -83,7 +83,8 @@ def test_filters_apply_before_the_cut(shop):
     ]
     assert [item[0] for item in passing({"taste": "b"})] == ["b"] * 10
     assert passing({"taste": "c"}) == passing({"taste": []}) == []
-    query = "user=u0&exclude=none&filter.taste=b&filter.tags=rain&filter.tags=x&min.price=1.5&max.price=3"
+    query = "user=u0&exclude=none&filter.taste=b&filter.tags=rain&filter.tags=x"
+    query += "&min.price=1.5&max.price=3"
     assert sorted(e["item"] for e in shop.get(f"/v1/recommendations?{query}").json()["items"]) == [
         "b-rain-1",
         "b-rain-2",

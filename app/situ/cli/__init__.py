@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from situ.cli import data, lists, running, training
+from situ.cli import data, evaluating, lists, running, training
 from situ.cli.output import say
 from situ.errors import SituError
 
@@ -20,6 +20,8 @@ app.command()(running.serve)
 app.command()(running.worker)
 app.command()(lists.recommend)
 app.command()(lists.export)
+app.command()(evaluating.evaluate)
+app.command()(evaluating.tune)
 app.command()(training.algorithms)
 app.add_typer(training.models_app, name="models")
 app.command()(data.sample)

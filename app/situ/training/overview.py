@@ -26,6 +26,7 @@ class TrainingView(_View):
     cause: Cause
     algorithm: str | None
     parameters: dict[str, Any]
+    attempts: int
     reason: str | None
     version: int | None
     created_at: datetime

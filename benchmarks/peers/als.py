@@ -1,0 +1,34 @@
+"""FastAPI in front of implicit's ALS with 64 factors, fitted on the file that RATINGS names."""
+
+import os
+
+import numpy as np
+import pandas as pd
+from fastapi import FastAPI
+from implicit.cpu.als import AlternatingLeastSquares
+from scipy import sparse
+
+from benchmarks.peers.constant import Answer, Entry, Question
+
+rows = pd.read_csv(os.environ["RATINGS"], usecols=["user", "item"], dtype="category")
+users = {name: number for number, name in enumerate(rows["user"].cat.categories)}
+items = rows["item"].cat.categories.tolist()
+seen = sparse.csr_matrix(
+    (np.ones(len(rows), np.float32), (rows["user"].cat.codes, rows["item"].cat.codes))
+)
+# The time of an answer does not depend on how far the fit has converged.
+model = AlternatingLeastSquares(factors=64, iterations=1, num_threads=1)
+model.fit(seen, show_progress=False)
+app = FastAPI()
+
+
+@app.post("/v1/recommendations")
+async def recommend(question: Question) -> Answer:
+    user = users[question.user]
+    best, scores = model.recommend(user, seen[user], question.n)
+    return Answer(
+        items=[
+            Entry(item=items[k], score=s)
+            for k, s in zip(best.tolist(), scores.tolist(), strict=True)
+        ]
+    )
