@@ -106,17 +106,18 @@ def _answers(model, http, questions):
         print(f"{name}: HTTP {over_http(http, f'/v1/{path}', list(map(ask, questions)))}")
     asked = [{"item": item} for item in many[:_CALLS]]
     python = milliseconds(lambda question: model.similar(**question), asked)
-    print(
-        f"similar items: Python {python}, HTTP {over_http(http, '/v1/recommendations/similar', asked)}"
-    )
+    served = over_http(http, "/v1/recommendations/similar", asked)
+    print(f"similar items: Python {python}, HTTP {served}")
     for items in (many[:1], many):
         asked = [
             {"user": q["user"], "context": q["context"], "items": items} for q in questions[:30]
         ]
         frames = [pd.DataFrame({"user": q["user"], "item": items, **q["context"]}) for q in asked]
-        print(
-            f"{len(items):,} predictions: Python {milliseconds(model.predict, frames)}, HTTP {over_http(http, '/v1/predictions', asked)}"
+        python, served = (
+            milliseconds(model.predict, frames),
+            over_http(http, "/v1/predictions", asked),
         )
+        print(f"{len(items):,} predictions: Python {python}, HTTP {served}")
 
 
 def _commands(bench, site, size, question):

@@ -31,8 +31,7 @@ def growth(bench):
     for size in (bench.large_rows // 10, bench.large_rows):
         with bench.empty_site() as site:
             costs.append(situ(site, "import", bench.file(size)))
-            print(
-                f"{size:,} rows: {costs[-1]}; {(site.folder / 'situ.db').stat().st_size / 1e6:,.0f} MB on disk"
-            )
+            disk = (site.folder / "situ.db").stat().st_size / 1e6
+            print(f"{size:,} rows: {costs[-1]}; {disk:,.0f} MB on disk")
     time, memory = (more / fewer for fewer, more in zip(*costs, strict=True))
     print(f"ten times the rows: {time:.1f}× the time, {memory:.1f}× the memory")

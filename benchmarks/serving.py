@@ -28,9 +28,8 @@ def lists(bench, size, name, rival):
         compare("top-10", ours.per_second, "constant route", ceiling.per_second, "/s")
         compare("top-10", ours.per_second, name, theirs.per_second, "/s")
         ours, ceiling = (lone.p99_microseconds for lone in in_turns(loads, 1, bench.seconds))
-        print(
-            f"p99 of a lone request: {ours:.0f} µs; constant route: {ceiling:.0f} µs; {ours / ceiling:.2f}× as long"
-        )
+        times = f"{ours:.0f} µs; constant route: {ceiling:.0f} µs"
+        print(f"p99 of a lone request: {times}; {ours / ceiling:.2f}× as long")
 
 
 def small(bench):

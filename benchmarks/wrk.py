@@ -22,13 +22,14 @@ local requests, sent = {}, 0
 function init()
   for line in io.lines("%s") do
     local method, path, body = line:match("^(%%S+) (%%S+) (.*)$")
-    requests[#requests + 1] = wrk.format(method, path, {["Content-Type"] = "application/json"}, body)
+    local headers = {["Content-Type"] = "application/json"}
+    requests[#requests + 1] = wrk.format(method, path, headers, body)
   end
 end
 function request() sent = sent + 1; return requests[sent %% #requests + 1] end
 function done(summary, latency)
-  local errors = summary.errors
-  print(summary.requests / summary.duration * 1e6, latency:percentile(99), errors.status + errors.timeout + errors.read)
+  local errors = summary.errors.status + summary.errors.timeout + summary.errors.read
+  print(summary.requests / summary.duration * 1e6, latency:percentile(99), errors)
 end
 """
 

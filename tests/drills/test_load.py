@@ -122,7 +122,8 @@ def test_memory_levels_off_over_100_000_users_and_situations(stocked):
 @pytest.mark.on_both
 def test_schemathesis_finds_no_server_error_and_no_undocumented_reply(stocked):
     server = stocked.serve("--no-worker")
-    checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance"
+    checks = "not_a_server_error,status_code_conformance,content_type_conformance"
+    checks += ",response_schema_conformance"
     # Queued trainings past their limit get a 503, and each upload starts a process.
     rounds = {"--exclude-path-regex": 25 * ROUNDS, "--include-path-regex": 5}
     for selection, examples in rounds.items():
