@@ -21,7 +21,19 @@ def kernel(function: F) -> F:
     Kernels check no bounds. Numba's cache watches only the kernel's own file: after editing a
     kernel that another file calls, run `make clean`.
     """
+    return _compile(function, _OPTIONS)
+
+
+def leaf(function: F) -> F:
+    """A `kernel` that neither creates nor returns an array, and is inlined into its callers.
+
+    It counts no references to its arrays, which in a small function costs more than the work.
+    """
+    return _compile(function, _OPTIONS | {"_nrt": False, "forceinline": True})
+
+
+def _compile(function: F, options: dict[str, Any]) -> F:
     try:
-        return cast(F, numba.njit(cache=True, **_OPTIONS)(function))
+        return cast(F, numba.njit(cache=True, **options)(function))
     except RuntimeError:
-        return cast(F, numba.njit(**_OPTIONS)(function))
+        return cast(F, numba.njit(**options)(function))

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from situ.algorithms.compiled import kernel
+from situ.algorithms.compiled import kernel, leaf
 from situ.data.arrays import Floats, Ints, Longs
 from situ.data.ratings import History, Ratings
 from situ.data.vocabulary import UNKNOWN
@@ -69,7 +69,7 @@ def rating_line(history: History) -> tuple[Ints, Floats]:
     return items.astype(np.int32), means
 
 
-@kernel
+@leaf
 def find(keys: Ints | Longs, wanted: int, low: int, end: int) -> int:
     """The place of a key in a sorted run of distinct keys, or UNKNOWN."""
     if low + wanted < end and keys[low + wanted] == wanted:  # A run with no gap so far.

@@ -14,7 +14,7 @@ import numpy as np
 from pydantic import Field
 
 from situ.algorithms.capacity import TABLE_CELLS, require_at_most
-from situ.algorithms.compiled import kernel
+from situ.algorithms.compiled import kernel, leaf
 from situ.algorithms.factors.rows import Rows
 from situ.algorithms.factors.sgd import (
     ContextFactorParameters,
@@ -50,7 +50,7 @@ class Additive(NamedTuple):
         return _predict(user, situation, items, self)
 
 
-@kernel
+@leaf
 def _epoch(rows: Rows, conditions: Ints | None, steps: Steps, weights: Additive) -> float:
     """With no `conditions`, Numba compiles the deviations away."""
     mean, user_bias, item_bias, users, items, shared, by_user, by_item = weights
@@ -87,14 +87,14 @@ def _epoch(rows: Rows, conditions: Ints | None, steps: Steps, weights: Additive)
     return loss
 
 
-@kernel
+@leaf
 def _deviation(table: Floats, owner: int, condition: int) -> np.float32:
     if len(table) and condition != UNKNOWN:
         return np.float32(table[owner, condition])
     return np.float32(0)
 
 
-@kernel
+@leaf
 def _move(table: Floats, owner: int, condition: int, keep: np.float32, step: np.float32) -> None:
     if len(table) and condition != UNKNOWN:
         table[owner, condition] = keep * table[owner, condition] + step
@@ -152,7 +152,7 @@ class BiasedMF(FactorModel[FactorParameters, Additive]):
 
 class DeviationParameters(ContextFactorParameters, frozen=True):
     context_learning_rate: float = Field(
-        0.01, ge=1e-6, le=1, description="The size of a step for the deviations."
+        0.003, ge=1e-6, le=1, description="The size of a step for the deviations."
     )
     context_regularization: float = Field(
         0.3, ge=0, le=10, description="Pulls the deviations toward 0."

@@ -42,7 +42,7 @@ class FilterParameters(FactorParameters, frozen=True):
         "as published, and takes as many passes as the global one.",
     )
     local_epochs: int = Field(20, ge=1, le=1000, description="Passes of a warm local model.")
-    local_list_epochs: int = Field(5, ge=1, le=1000, description="The same, in the fit for lists.")
+    local_list_epochs: int = Field(1, ge=1, le=1000, description="The same, in the fit for lists.")
 
     def local_passes(self, negatives: int) -> int:
         if self.warm_start:
@@ -63,7 +63,7 @@ class SimilarFilterParameters(FilterParameters, frozen=True):
 
 class SemanticFilterParameters(SimilarFilterParameters, frozen=True):
     perspective: Literal["item", "user"] = Field(
-        "user", description="Whose ratings a condition's influence is measured on."
+        "item", description="Whose ratings a condition's influence is measured on."
     )
     damping: float = Field(5, ge=0, le=1e6, description="Pulls a thin influence toward 0.")
 

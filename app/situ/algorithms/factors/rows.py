@@ -1,6 +1,7 @@
 """The rows that an epoch of SGD visits."""
 
 from collections.abc import Iterator
+from itertools import repeat
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +16,9 @@ from situ.data.ratings import Ratings
 ROW = np.dtype([("user", "u4"), ("item", "u4"), ("situation", "u4"), ("target", "f4")], align=True)
 Rows = NDArray[np.void]
 
+_EPOCHS_PER_SHUFFLE = 10
+"""A shuffle costs a third of an epoch, and more of them do not lower the error."""
+
 
 def rated_rows(data: Ratings) -> Rows:
     """The ratings, with targets from 1 to 5."""
@@ -25,11 +29,11 @@ def rated_rows(data: Ratings) -> Rows:
 
 
 def shuffles(rows: Rows, rng: np.random.Generator) -> Iterator[Rows]:
-    """The rows in a fresh order, again and again."""
+    """The rows again and again, now and then in a fresh order."""
     rows = rows.copy()
     while True:
         _shuffle(rows.view(np.complex128), rng.random(len(rows)))
-        yield rows
+        yield from repeat(rows, _EPOCHS_PER_SHUFFLE)
 
 
 def shuffles_with_negatives(

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from situ.algorithms.compiled import kernel
+from situ.algorithms.compiled import kernel, leaf
 from situ.algorithms.factors.rows import Rows
 from situ.algorithms.factors.sgd import ContextFactorParameters, FactorModel, Steps, vectors
 from situ.algorithms.similarity import learned
@@ -34,19 +34,20 @@ class Scaled(NamedTuple):
     measure: Measure
 
     def epoch(self, rows: Rows, conditions: Ints, steps: Steps) -> float:
-        return _epoch(rows, conditions, steps, self)
+        return _epoch(
+            rows, conditions, np.full(conditions.shape[1], UNKNOWN, np.int32), steps, self
+        )
 
     def predict(self, user: int, situation: Ints, items: Ints) -> Floats:
         return _predict(user, situation, items, self)
 
 
-@kernel
-def _epoch(rows: Rows, conditions: Ints, steps: Steps, weights: Scaled) -> float:
+@leaf
+def _epoch(rows: Rows, conditions: Ints, nowhere: Ints, steps: Steps, weights: Scaled) -> float:
     neutral, users, items, measure = weights
     keep = np.float32(1) - steps.rate * steps.shrink
     drift = steps.rate * steps.shrink * np.float32(neutral)
     pull = float(steps.context_rate * steps.context_shrink)
-    nowhere = np.full(conditions.shape[1], UNKNOWN, np.int32)
     loss = 0.0
     for row in rows:
         u, i, situation = row["user"], row["item"], conditions[row["situation"]]

@@ -52,7 +52,7 @@ class FactorParameters(Parameters, frozen=True):
         0.01, ge=1e-5, le=1, description="The size of a step. It is halved if training diverges."
     )
     regularization: float = Field(
-        0.1, ge=0, le=10, description="Pulls users' and items' parameters toward neutral."
+        0.05, ge=0, le=10, description="Pulls users' and items' parameters toward neutral."
     )
     negatives: int = Field(
         3,

@@ -14,7 +14,7 @@ from typing import ClassVar, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from situ.algorithms.compiled import kernel
+from situ.algorithms.compiled import kernel, leaf
 from situ.algorithms.factors.bases import BASES, BaseParameters
 from situ.algorithms.factors.deviations import Additive, Owner
 from situ.algorithms.factors.rows import Rows
@@ -24,7 +24,6 @@ from situ.algorithms.stars import stars
 from situ.algorithms.tallies import Tally, tally
 from situ.data.arrays import Doubles, Floats, Ints
 from situ.data.ratings import Ratings
-from situ.data.vocabulary import UNKNOWN
 
 
 class SplittingParameters(BaseParameters, frozen=True):
@@ -37,13 +36,13 @@ class Split(NamedTuple):
 
     base: Additive | Tensor
     users: Ints
-    """Users × (dimension, condition, id under that condition). UNKNOWN where one is not split."""
+    """Users × (dimension, condition, what its id grows by under it): zeros for an unsplit one."""
     items: Ints
 
     def epoch(self, rows: Rows, conditions: Ints, steps: Steps) -> float:
         # Relabelling here, after the negatives are drawn, gives each only to the half it concerns.
-        relabelled = rows.copy()
-        _relabel(relabelled, conditions, self.users, self.items)
+        relabelled = np.empty_like(rows)
+        _relabel(rows, relabelled, conditions, self.users, self.items)
         return self.base.epoch(relabelled, conditions, steps)
 
     def predict(self, user: int, situation: Ints, items: Ints) -> Floats:
@@ -76,27 +75,31 @@ def find_splits(data: Ratings, owners: Ints, count: int, parameters: SplittingPa
     condition = condition[strongest[first]]
     dimension = np.searchsorted(data.dimensions.starts, condition, "right") - 1
     splits = _unsplit(count)
-    splits[split] = np.column_stack([dimension, condition, count + np.arange(len(split))])
+    splits[split] = np.column_stack([dimension, condition, count + np.arange(len(split)) - split])
     return splits
 
 
 def _unsplit(count: int) -> Ints:
-    return np.full((count, 3), UNKNOWN, np.int32)
+    return np.zeros((count, 3), np.int32)
 
 
-@kernel
+@leaf
 def _virtual(splits: Ints, owner: int, conditions: Ints, situation: int) -> int:
-    dimension = splits[owner, 0]
-    if dimension != UNKNOWN and conditions[situation, dimension] == splits[owner, 1]:
-        return int(splits[owner, 2])
-    return np.int32(owner)  # type: ignore[return-value]
+    # Arithmetic, because a branch here would be mispredicted in every other row.
+    under = (
+        conditions.shape[1] > 0
+        and conditions[situation, np.uint32(splits[owner, 0])] == splits[owner, 1]
+    )
+    return int(owner + under * splits[owner, 2])
 
 
-@kernel
-def _relabel(rows: Rows, conditions: Ints, users: Ints, items: Ints) -> None:
-    for row in rows:
-        row["user"] = _virtual(users, row["user"], conditions, row["situation"])
-        row["item"] = _virtual(items, row["item"], conditions, row["situation"])
+@leaf
+def _relabel(rows: Rows, into: Rows, conditions: Ints, users: Ints, items: Ints) -> None:
+    for k, row in enumerate(rows):
+        user = _virtual(users, row["user"], conditions, row["situation"])
+        item = _virtual(items, row["item"], conditions, row["situation"])
+        into[k] = row
+        into[k]["user"], into[k]["item"] = user, item
 
 
 @kernel
@@ -128,7 +131,7 @@ class Splitting(FactorModel[SplittingParameters, Split]):
             users = find_splits(data, data.users, data.n_users, parameters)
         if "item" in cls.splits:
             items = find_splits(data, data.items, data.n_items, parameters)
-        n_users, n_items = (len(s) + int((s[:, 0] != UNKNOWN).sum()) for s in (users, items))
+        n_users, n_items = (len(s) + int(np.count_nonzero(s[:, 2])) for s in (users, items))
         grown = replace(data, n_users=n_users, n_items=n_items)
         return Split(BASES[parameters.base].start(grown, mean, parameters, rng), users, items)
 

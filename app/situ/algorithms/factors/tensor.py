@@ -11,8 +11,10 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
+from pydantic import Field
 
-from situ.algorithms.compiled import kernel
+from situ.algorithms.compiled import kernel, leaf
 from situ.algorithms.factors.rows import Rows
 from situ.algorithms.factors.sgd import (
     ContextFactorParameters,
@@ -35,23 +37,31 @@ class Tensor(NamedTuple):
     """No lines in a model that ignores context."""
 
     def epoch(self, rows: Rows, conditions: Ints, steps: Steps) -> float:
-        return _epoch(rows, conditions, steps, self)
+        depth = conditions.shape[1] if len(self.conditions) else 0
+        products = np.ones((depth + 2, self.users.shape[1]), np.float32)
+        return _epoch(rows, conditions, steps, self, np.empty(depth, np.uint32), products)
 
     def predict(self, user: int, situation: Ints, items: Ints) -> Floats:
         return _predict(user, situation, items, self)
 
 
-@kernel
-def _epoch(rows: Rows, conditions: Ints, steps: Steps, weights: Tensor) -> float:
+@leaf
+def _epoch(
+    rows: Rows,
+    conditions: Ints,
+    steps: Steps,
+    weights: Tensor,
+    known: NDArray[np.uint32],
+    products: Floats,
+) -> float:
+    """`known` and `products` are scratch space."""
     neutral, users, items, h = weights
-    factors, depth = users.shape[1], conditions.shape[1] if len(h) else 0
+    factors, depth = users.shape[1], len(known)
     keep = np.float32(1) - steps.rate * steps.shrink
     drift = steps.rate * steps.shrink * np.float32(neutral)
     pull = steps.context_rate * steps.context_shrink
     # A gradient is the product of all other entries: those before it times those after it.
-    known = np.empty(depth, np.uint32)
-    before = np.ones((depth + 1, factors), np.float32)
-    after = np.empty(factors, np.float32)
+    before, after = products[:-1], products[-1]
     loss = 0.0
     for row in rows:
         u, i, n = row["user"], row["item"], 0
@@ -59,8 +69,9 @@ def _epoch(rows: Rows, conditions: Ints, steps: Steps, weights: Tensor) -> float
             known[n] = conditions[row["situation"], t]
             n += conditions[row["situation"], t] != UNKNOWN
         for t in range(n):
+            line, left, product = h[known[t]], before[t], before[t + 1]
             for f in range(factors):
-                before[t + 1, f] = before[t, f] * h[known[t], f]
+                product[f] = left[f] * line[f]
         error = row["target"]
         for f in range(factors):
             error -= users[u, f] * items[i, f] * before[n, f]
@@ -72,10 +83,11 @@ def _epoch(rows: Rows, conditions: Ints, steps: Steps, weights: Tensor) -> float
             items[i, f] = keep * q + push * p + drift
             after[f] = steps.context_rate * error * p * q
         for t in range(n - 1, -1, -1):
+            line, left = h[known[t]], before[t]
             for f in range(factors):
-                old = h[known[t], f]
-                h[known[t], f] = old + after[f] * before[t, f] + pull * (np.float32(1) - old)
-                after[f] *= old
+                old, right = line[f], after[f]
+                line[f] = old + left[f] * right + pull * (np.float32(1) - old)
+                after[f] = right * old
     return loss
 
 
@@ -118,10 +130,16 @@ class MF(FactorModel[FactorParameters, Tensor]):
         )
 
 
+class TensorParameters(ContextFactorParameters, frozen=True):
+    context_regularization: float = Field(
+        0.02, ge=0, le=10, description="Pulls the conditions' factors toward 1."
+    )
+
+
 class TF(MF):
     """Tensor factorisation: each condition stretches or shrinks each factor."""
 
-    Parameters = ContextFactorParameters
+    Parameters = TensorParameters
     reorders = True
 
     @classmethod

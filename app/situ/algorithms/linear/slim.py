@@ -13,7 +13,7 @@ from typing import Self
 import numpy as np
 from pydantic import Field
 
-from situ.algorithms.compiled import kernel
+from situ.algorithms.compiled import kernel, leaf
 from situ.algorithms.contract import Algorithm, Parameters, Part, Query, Wanted
 from situ.algorithms.similarity.corated import Comparer, require_comparable, strongest
 from situ.algorithms.sparse import Sparse, combine, find, rating_matrix, stack
@@ -102,7 +102,7 @@ def _descend(
     return weights
 
 
-@kernel
+@leaf
 def _product(head: Floats, by_item: Sparse, first: int, second: int) -> np.float32:
     """One entry of G."""
     if min(first, second) < len(head):

@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from situ.algorithms.compiled import kernel
+from situ.algorithms.compiled import kernel, leaf
 from situ.algorithms.similarity.learned import Measure, compare, step
 from situ.data.arrays import Floats, Ints
 from situ.data.vocabulary import UNKNOWN
@@ -100,7 +100,7 @@ def _scale(measure: Measure, entries: Entries) -> Floats:
     return moved
 
 
-@kernel
+@leaf
 def _scale_gradient(measure: Measure, entries: Entries, slopes: Floats, into: Measure) -> None:
     for entry, slope in enumerate(slopes):
         target, other = entries.targets[entry], entries.conditions[entry]

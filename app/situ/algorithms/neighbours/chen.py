@@ -7,7 +7,7 @@ import numpy as np
 from pydantic import Field
 
 from situ.algorithms.baselines import Mean, MeanParameters, RankParameters
-from situ.algorithms.compiled import kernel
+from situ.algorithms.compiled import kernel, leaf
 from situ.algorithms.contract import Algorithm, Query, Wanted
 from situ.algorithms.neighbours.community import Community, prepare
 from situ.algorithms.neighbours.knn import UserKnn, UserKnnParameters, nearest_raters
@@ -167,7 +167,7 @@ def _by_users(
     ratings: Floats,
 ) -> None:
     """Replace the `ratings` of the items that have neighbours."""
-    _, _, raters, row_starts, situations, values, conditions, user_means = community
+    _, _, raters, row_starts, _, situations, values, conditions, user_means = community
     for at, item in enumerate(items):
         total = weight = 0.0
         for entry in nearest_raters(raters, item, alike, count):
@@ -184,7 +184,7 @@ def _by_users(
             ratings[at] = mean + total / weight
 
 
-@kernel
+@leaf
 def _exact_row(target: Ints, conditions: Ints, situations: Ints, first: int, end: int) -> int:
     """The row in exactly the target situation, or `end`."""
     for row in range(first, end):

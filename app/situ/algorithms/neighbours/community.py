@@ -35,7 +35,8 @@ class Community(NamedTuple):
     raters: Sparse
     """Items × users: R, the mean rating over all situations."""
     row_starts: Longs
-    """Where the rows of each entry of `raters` begin in the next two."""
+    """Where the rows of each entry of `raters` begin in the next three."""
+    row_users: Ints
     row_situations: Ints
     row_values: Floats
     conditions: Ints
@@ -66,6 +67,7 @@ def gather(data: Ratings) -> Community:
         data.situations,
         raters,
         row_starts,
+        users,
         data.situations[order],
         values,
         data.conditions,

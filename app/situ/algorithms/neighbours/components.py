@@ -18,17 +18,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from situ.algorithms.compiled import kernel
+from situ.algorithms.compiled import kernel, leaf
 from situ.algorithms.neighbours.community import Community
 from situ.algorithms.neighbours.dominance import POOL, undominated
 from situ.algorithms.selection import top
 from situ.algorithms.similarity.matching import match
 from situ.data.arrays import Floats, Ints, Longs
-from situ.data.vocabulary import UNKNOWN
 
 SELECTION, CONTRIBUTION, BASELINE, SIMILARITY = range(4)
 
-_TABLED_SITUATIONS = 128
+_TABLED_SITUATIONS = 4096
 
 
 class Rule(NamedTuple):
@@ -70,36 +69,27 @@ class Sieve(NamedTuple):
     conditions: Ints
     """The situations that it is asked about."""
     table: Floats
-    """g for each of them, where they are few."""
+    """g for each of them, or −1 until it is asked for. Empty where they are too many."""
 
 
 @kernel
 def _aim(rule: Rule, weights: Floats, target: Ints, closeness: Floats, conditions: Ints) -> Sieve:
-    table = np.empty(len(conditions) if len(conditions) <= _TABLED_SITUATIONS else 0, np.float32)
-    sieve = Sieve(target, closeness, weights, rule.matching, rule.threshold, conditions, table)
-    for situation in range(len(table)):
-        table[situation] = _measure(sieve, situation)
-    return sieve
+    table = np.full(len(conditions) * (len(conditions) <= _TABLED_SITUATIONS), -1, np.float32)
+    return Sieve(target, closeness, weights, rule.matching, rule.threshold, conditions, table)
 
 
-@kernel
-def _measure(sieve: Sieve, situation: int) -> np.float32:
-    other = sieve.conditions[situation]
-    matched = match(sieve.target, other, sieve.weights, sieve.matching, sieve.closeness)
-    return np.float32(matched if matched >= sieve.threshold - 1e-6 else 0)
-
-
-@kernel
-def _weigh(sieve: Sieve, situations: Ints) -> Floats:
-    """g for some situations."""
-    weights = np.empty(len(situations), np.float32)
-    if len(sieve.table):
-        for row in range(len(situations)):
-            weights[row] = sieve.table[np.uint32(situations[row])]
-    else:
-        for row in range(len(situations)):
-            weights[row] = _measure(sieve, situations[row])
-    return weights
+@leaf
+def _weigh(sieve: Sieve, situation: int) -> np.float32:
+    """g."""
+    line = np.uint32(situation)
+    g: np.float32 = sieve.table[line] if len(sieve.table) else np.float32(-1)
+    if g < 0:
+        other = sieve.conditions[line]
+        matched = match(sieve.target, other, sieve.weights, sieve.matching, sieve.closeness)
+        g = np.float32(matched if matched >= sieve.threshold - 1e-6 else 0)
+        if len(sieve.table):
+            sieve.table[line] = g
+    return g
 
 
 @kernel
@@ -107,15 +97,20 @@ def weigh_rows(
     rule: Rule, component: int, target: Ints, closeness: Floats, conditions: Ints, situations: Ints
 ) -> Floats:
     """g in one component, for some lines of `conditions`."""
-    return _weigh(_aim(rule, rule.weights[component], target, closeness, conditions), situations)
+    sieve = _aim(rule, rule.weights[component], target, closeness, conditions)
+    weights = np.empty(len(situations), np.float32)
+    for row, situation in enumerate(situations):
+        weights[row] = _weigh(sieve, situation)
+    return weights
 
 
-@kernel
+@leaf
 def _average(
     sieve: Sieve, situations: Ints, values: Floats, default: float, damping: float
 ) -> float:
     total = weight = 0.0
-    for row, g in enumerate(_weigh(sieve, situations)):
+    for row in range(len(situations)):
+        g = _weigh(sieve, situations[row])
         total += g * values[row]
         weight += g
     return (total + damping * default) / (weight + damping) if weight else default
@@ -132,35 +127,47 @@ def correlate(
     mean: float,
 ) -> Floats:
     """s(u,a) for all a, from u's rows sorted by item. They come as in `Asker`."""
-    _, _, raters, row_starts, situations, values, known, user_means = community
-    sums = np.zeros((len(user_means), 4), np.float32)
-    last_item = np.full(len(user_means), UNKNOWN, np.int32)
-    exact = np.zeros(0, np.float32)
-    for own, item in enumerate(items):
-        x, first = np.float32(ratings[own] - mean), row_starts[raters.starts[item]]
-        sieve = _aim(rule, rule.weights[SIMILARITY], conditions[lines[own]], exact, known)
-        weights = _weigh(sieve, situations[first : row_starts[raters.starts[item + 1]]])
-        for entry in range(np.uint64(raters.starts[item]), np.uint64(raters.starts[item + 1])):
-            user = np.uint32(raters.columns[entry])
-            g = gy = gyy = np.float32(0)
-            for row in range(row_starts[entry], row_starts[entry + np.uint64(1)]):
-                y, weight = (
-                    values[np.uint64(row)] - user_means[user],
-                    weights[np.uint64(row - first)],
-                )
-                g, gy, gyy = g + weight, gy + weight * y, gyy + weight * y * y
-            if g:
-                sums[user, 0] += last_item[user] != item
-                sums[user, 1] += x * gy
-                sums[user, 2] += x * x * g
-                sums[user, 3] += gyy
-                last_item[user] = item
-    alike = np.zeros(len(user_means), np.float32)
-    for a in range(len(alike)):
-        n, xy, xx, yy = sums[a, 0], sums[a, 1], sums[a, 2], sums[a, 3]
+    sums, exact = np.zeros((len(community.user_means), 5), np.float32), np.zeros(0, np.float32)
+    sieve = _aim(rule, rule.weights[SIMILARITY], conditions[0].copy(), exact, community.conditions)
+    _add_pairs(community, sieve, items, conditions, lines, ratings, mean, sums)
+    alike = np.zeros(len(sums), np.float32)
+    for user in range(len(sums)):
+        xy, xx, yy, n = sums[user, 0], sums[user, 1], sums[user, 2], sums[user, 3]
         if xx > 1e-10 and yy > 1e-10:
-            alike[a] = xy / math.sqrt(xx * yy) * n / (n + rule.shrinkage)
+            alike[user] = xy / math.sqrt(xx * yy) * n / (n + rule.shrinkage)
     return alike
+
+
+@leaf
+def _add_pairs(
+    community: Community,
+    sieve: Sieve,
+    items: Ints,
+    conditions: Ints,
+    lines: Ints,
+    ratings: Floats,
+    mean: float,
+    sums: Floats,
+) -> None:
+    """Per user: Σg·xy, Σg·xx, Σg·yy, the shared items, and which of them was counted last."""
+    _, _, raters, row_starts, users, situations, values, _, user_means = community
+    turn = np.float32(0)
+    for own, item in enumerate(items):
+        turn += np.float32(own == 0 or item != items[own - 1])
+        for t in range(len(sieve.target)):
+            sieve.target[t] = conditions[lines[own], t]
+        sieve.table[:] = -1
+        x = np.float32(ratings[own] - mean)
+        first, end = row_starts[raters.starts[item]], row_starts[raters.starts[item + 1]]
+        for row in range(np.uint64(first), np.uint64(end)):
+            g, user = _weigh(sieve, situations[row]), np.uint32(users[row])
+            y = values[row] - user_means[user]
+            sums[user, 0] += g * x * y
+            sums[user, 1] += g * x * x
+            sums[user, 2] += g * y * y
+            latest = max(sums[user, 4], turn * np.float32(g > 0))
+            sums[user, 3] += np.float32(latest > sums[user, 4])
+            sums[user, 4] = latest
 
 
 @kernel
@@ -173,43 +180,70 @@ def predict(
     items: Ints,
     item_bias: Floats,
 ) -> Floats:
-    by_user, user_situations, raters, row_starts, situations, values, known, user_means = community
+    known = community.conditions
     selection = _aim(rule, rule.weights[SELECTION], target, closeness, known)
     contribution = _aim(rule, rule.weights[CONTRIBUTION], target, closeness, known)
     baseline = _aim(rule, rule.weights[BASELINE], target, closeness, asker.conditions)
     level = _average(baseline, asker.situations, asker.values, asker.mean, rule.damping)
     estimates = np.empty(len(items), np.float32)
     for at, item in enumerate(items):
-        total, weight = rule.item_prior * item_bias[item], rule.item_prior
-        for entry in _choose(community, rule, asker, selection, item):
-            user, rows = raters.columns[entry], slice(row_starts[entry], row_starts[entry + 1])
-            theirs = slice(by_user.starts[user], by_user.starts[user + 1])
-            usual, here = user_means[user], raters.values[entry]
-            on_item = _average(contribution, situations[rows], values[rows], here, rule.damping)
-            overall = _average(
-                contribution, user_situations[theirs], by_user.values[theirs], usual, rule.damping
-            )
-            total += asker.alike[user] * (on_item - overall)
-            weight += asker.alike[user]
-        estimates[at] = level + (total / weight if weight else item_bias[item])
+        chosen = _choose(community, rule, asker, selection, item)
+        estimates[at] = level + _advice(
+            community, rule, contribution, chosen, asker.alike, item_bias[item]
+        )
     return estimates
+
+
+@leaf
+def _advice(
+    community: Community, rule: Rule, sieve: Sieve, chosen: Longs, alike: Floats, bias: float
+) -> float:
+    """r̂ − β."""
+    by_user, user_situations, raters, row_starts, _, situations, values, _, user_means = community
+    total, weight = rule.item_prior * bias, rule.item_prior
+    for entry in chosen:
+        user, rows = raters.columns[entry], slice(row_starts[entry], row_starts[entry + 1])
+        theirs = slice(by_user.starts[user], by_user.starts[user + 1])
+        here = _average(sieve, situations[rows], values[rows], raters.values[entry], rule.damping)
+        usual = _average(
+            sieve, user_situations[theirs], by_user.values[theirs], user_means[user], rule.damping
+        )
+        total += alike[user] * (here - usual)
+        weight += alike[user]
+    return total / weight if weight else bias
 
 
 @kernel
 def _choose(community: Community, rule: Rule, asker: Asker, selection: Sieve, item: int) -> Longs:
     """N, as entries of `Community.raters`."""
-    raters, row_starts = community.raters, community.row_starts
-    first: np.int64 = raters.starts[item]
-    end = raters.starts[item + 1]
-    weights = _weigh(selection, community.row_situations[row_starts[first] : row_starts[end]])
-    alike, counted = np.empty(end - first, np.float32), np.zeros(end - first, np.bool_)
-    for entry in range(first, end):
-        alike[entry - first] = asker.alike[raters.columns[entry]]
-        if alike[entry - first] > 0:
-            for row in range(row_starts[entry], row_starts[entry + 1]):
-                counted[entry - first] |= weights[row - row_starts[first]] > 0
-    if not asker.tastes.shape[1]:
-        return top(alike, counted, rule.neighbours) + first
-    pool = top(alike, counted, max(POOL, rule.neighbours)) + first
-    chosen = undominated(raters.columns[pool], asker.alike, asker.tastes, rule.least)
-    return pool[chosen][: rule.neighbours]
+    raters = community.raters
+    first, end = raters.starts[item], raters.starts[item + 1]
+    entries, alike = np.empty(end - first, np.int64), np.empty(end - first, np.float32)
+    size = _candidates(community, selection, asker.alike, first, entries, alike)
+    by_fronts = asker.tastes.shape[1] > 0
+    best = top(alike[:size], np.ones(size, np.bool_), max(POOL * by_fronts, rule.neighbours))
+    pool = entries[best]
+    if by_fronts:
+        pool = pool[undominated(raters.columns[pool], asker.alike, asker.tastes, rule.least)]
+    return pool[: rule.neighbours]
+
+
+@leaf
+def _candidates(
+    community: Community,
+    selection: Sieve,
+    everyone: Floats,
+    first: int,
+    entries: Longs,
+    alike: Floats,
+) -> int:
+    """List an item's raters who are alike and have a counted row, and say how many they are."""
+    size = 0
+    for entry in range(first, first + len(entries)):
+        entries[size], alike[size] = entry, everyone[community.raters.columns[entry]]
+        if alike[size] > 0:
+            for row in range(community.row_starts[entry], community.row_starts[entry + 1]):
+                if _weigh(selection, community.row_situations[row]) > 0:
+                    size += 1
+                    break
+    return size

@@ -61,6 +61,7 @@ class DcrParameters(ComponentParameters, frozen=True):
 
 
 class DcwParameters(DcrParameters, ThresholdParameters, frozen=True):
+    threshold: float = Field(0.8, ge=0, le=1, description="The match from which a row counts.")
     measure: Matching = Field(
         "jaccard", description="How situations are matched. They differ only on unknown conditions."
     )

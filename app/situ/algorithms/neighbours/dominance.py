@@ -8,7 +8,7 @@ Zheng, 2022.
 
 import numpy as np
 
-from situ.algorithms.compiled import kernel
+from situ.algorithms.compiled import kernel, leaf
 from situ.algorithms.tallies import tally
 from situ.data.arrays import Flags, Floats, Ints
 from situ.data.ratings import History, Ratings
@@ -76,7 +76,7 @@ def undominated(users: Ints, alike: Floats, tastes: Floats, least: int) -> Flags
     return chosen
 
 
-@kernel
+@leaf
 def _dominates(first: int, second: int, alike: Floats, tastes: Floats) -> bool:
     lower, higher = alike[first] < alike[second], alike[first] > alike[second]
     for t in range(tastes.shape[1]):

@@ -120,7 +120,8 @@ class ItemKnn(Algorithm[ItemKnnParameters]):
         r̂(u,i) = r̄[i] + Σ s(i,j)·(R[u,j] − r̄[j]) / Σ s(i,j)
 
     over the items j with the highest s > 0 among those that u rated. With none, `mean` answers.
-    An item's support in a list is Σ s(j,i)·R[u,j]. Sarwar et al., 2001. Memory: items × `kept`.
+    A correlation says nothing of how often an item is chosen, so its support in a list is
+    1 + Σ s(j,i)·R[u,j], times the sum of its ratings. Sarwar et al., 2001. Memory: items × `kept`.
     """
 
     Parameters = ItemKnnParameters
@@ -146,7 +147,7 @@ class ItemKnn(Algorithm[ItemKnnParameters]):
             )
             for item in range(data.n_items)
         ]
-        mean = Mean.fit(moved, MeanParameters(), rng)
+        mean = Mean.fit(moved, MeanParameters(rank_by=parameters.rank_by), rng)
         return cls(data.scale, mean, by_user.column_means(data.n_items), stack(similar), parameters)
 
     def _line(self, history: History) -> tuple[Ints, Floats]:
@@ -154,9 +155,10 @@ class ItemKnn(Algorithm[ItemKnnParameters]):
         return items, stars(means, self.scale)
 
     def score(self, query: Query, wanted: Wanted) -> Floats:
-        if self.parameters.rank_by == "rating":
+        if self.mean.support is None:
             return self.rate(query, np.arange(len(self.item_means), dtype=np.int32))
-        return combine(self.similar, *self._line(query.history), len(self.item_means))
+        votes = combine(self.similar, *self._line(query.history), len(self.item_means))
+        return self.mean.support * (votes + np.float32(1))
 
     def rate(self, query: Query, items: Ints) -> Floats:
         rated, values = self._line(query.history)

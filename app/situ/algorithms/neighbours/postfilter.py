@@ -95,4 +95,4 @@ class PostFilter(Algorithm[PostFilterParameters]):
         everywhere = agree.all(axis=1)
         if everywhere.any() or not known.any():
             return share(everywhere)
-        return sum(map(share, agree.T), np.zeros(n_items)) / agree.shape[1]
+        return sum(map(share, agree.T), np.zeros(n_items)) / int(known.sum())

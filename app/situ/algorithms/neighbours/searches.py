@@ -70,7 +70,7 @@ def particle_swarm(plan: Plan) -> Search:
 
     def move(points: Doubles, pull: Doubles, iteration: int) -> Doubles:
         velocity[:] = np.clip(_CONSTRICTION * (velocity + pull), -0.5, 0.5)
-        return np.add(points, velocity).clip(0, 1)
+        return np.asarray(np.clip(points + velocity, 0, 1))
 
     return _swarm(plan.first_population(), move, plan.rng)
 

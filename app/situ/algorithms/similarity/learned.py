@@ -16,7 +16,7 @@ import numpy as np
 from pydantic import Field
 
 from situ.algorithms.capacity import TABLE_CELLS, require_at_most
-from situ.algorithms.compiled import kernel
+from situ.algorithms.compiled import kernel, leaf
 from situ.algorithms.contract import Parameters
 from situ.algorithms.similarity.matching import JACCARD, match
 from situ.algorithms.similarity.tables import blocks
@@ -89,7 +89,7 @@ def _lines(dimensions: Dimensions) -> int:
     return dimensions.n_conditions + len(dimensions)
 
 
-@kernel
+@leaf
 def compare(measure: Measure, target: Ints, other: Ints) -> float:
     """S(target, other)."""
     values = measure.values
@@ -107,7 +107,7 @@ def compare(measure: Measure, target: Ints, other: Ints) -> float:
     return product - math.sqrt(squares)
 
 
-@kernel
+@leaf
 def step(
     measure: Measure,
     target: Ints,
@@ -143,7 +143,7 @@ def step(
             _move(into, b, 0, slope, pull)
 
 
-@kernel
+@leaf
 def _step_weights(
     measure: Measure, target: Ints, other: Ints, similarity: float, push: float, into: Measure
 ) -> None:
@@ -156,7 +156,7 @@ def _step_weights(
             _move(into, 0, t, push * (reached - similarity) / asked, 0.0)
 
 
-@kernel
+@leaf
 def _pair(measure: Measure, t: int, first: int, second: int) -> tuple[int, int]:
     """The lines of two conditions of dimension t; for ICS, the line and column of their number."""
     if measure.kind != INDEPENDENT:
@@ -166,7 +166,7 @@ def _pair(measure: Measure, t: int, first: int, second: int) -> tuple[int, int]:
     return min(first, second), 1 + max(first, second) - measure.starts[t]
 
 
-@kernel
+@leaf
 def _factor(measure: Measure, a: int, b: int) -> float:
     if measure.kind == INDEPENDENT:
         return float(measure.values[a, b])
@@ -176,7 +176,7 @@ def _factor(measure: Measure, a: int, b: int) -> float:
     return max(measure.floor, product)
 
 
-@kernel
+@leaf
 def _move(measure: Measure, line: int, column: int, change: float, pull: float) -> None:
     value = measure.values[line, column]
     if measure.neutral:

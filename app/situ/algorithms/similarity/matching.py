@@ -9,7 +9,7 @@ from typing import Literal
 
 import numpy as np
 
-from situ.algorithms.compiled import kernel
+from situ.algorithms.compiled import leaf
 from situ.data.arrays import Floats, Ints
 from situ.data.vocabulary import UNKNOWN
 
@@ -21,7 +21,7 @@ EXACT = np.zeros(0, np.float32)
 """The `closeness` with which only equal conditions agree."""
 
 
-@kernel
+@leaf
 def match(target: Ints, other: Ints, weights: Floats, matching: int, closeness: Floats) -> float:
     """J(target, other). A target that asks for nothing matches everything.
 

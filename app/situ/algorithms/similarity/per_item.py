@@ -50,7 +50,7 @@ class Correlations(NamedTuple):
 
 def correlate(data: Ratings, min_users: int) -> Correlations:
     width = data.dimensions.n_conditions
-    raters = data.users.astype(np.int64) * data.n_items + data.items
+    raters: Longs = data.users.astype(np.int64) * data.n_items + data.items
     _, rater, repeats = np.unique(raters, return_inverse=True, return_counts=True)
     pairs = float(np.square(repeats[repeats > 1], dtype=np.float64).sum()) * len(data.dimensions)
     what = "pairs of conditions under which one user rated one item"
@@ -60,7 +60,9 @@ def correlate(data: Ratings, min_users: int) -> Correlations:
     conditions = data.conditions[data.situations[rows]]
     row, dimension = np.nonzero(conditions != UNKNOWN)
     rows = rows[row]
-    cells, means = mean_by(raters[rows] * width + conditions[row, dimension], data.values[rows])
+    cells, means = mean_by(
+        np.asarray(raters[rows] * width + conditions[row, dimension]), data.values[rows]
+    )
     owner, condition = np.divmod(cells, max(1, width))
     item = owner % data.n_items
     item_means = rating_matrix(data).column_means(data.n_items)
