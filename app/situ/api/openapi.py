@@ -27,6 +27,8 @@ def document(app: FastAPI) -> dict[str, Any]:
     )
     schemas = whole["components"]["schemas"]
     del schemas["HTTPValidationError"], schemas["ValidationError"]
+    for name, field in {"Situation": "context", "Filter": "filter"}.items():
+        _name(schemas, name, schemas["ListQuestion"]["properties"][field]["anyOf"][0])
     schemas["Problem"] = Problem.model_json_schema()
     whole["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
     for path, operations in whole["paths"].items():
@@ -41,3 +43,16 @@ def document(app: FastAPI) -> dict[str, Any]:
                     f"\n\nOnce any key is set, this needs the {Role(role).name.lower()} key."
                 )
     return whole
+
+
+def _name(schemas: dict[str, Any], name: str, schema: dict[str, Any]) -> None:
+    """Make a repeated schema a component, so that a generated client has one class for it."""
+
+    def referring(node: Any) -> Any:
+        if node == schema:
+            return {"$ref": f"#/components/schemas/{name}"}
+        if isinstance(node, dict):
+            return {key: referring(value) for key, value in node.items()}
+        return list(map(referring, node)) if isinstance(node, list) else node
+
+    schemas |= referring(schemas) | {name: schema}
