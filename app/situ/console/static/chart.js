@@ -6,19 +6,27 @@ import { fixed, moment } from "./format.js";
 const [TOP, BOTTOM, HEIGHT] = [12, 112, 140];
 const MOST_LABELS = 7;
 
+/** Round numbers that enclose the values, and span enough that noise looks like no trend. */
+function ticks(values) {
+  const [least, most] = [Math.min(...values), Math.max(...values)];
+  const rough = Math.max((most - least) / 3, most / 20, 0.001);
+  const power = 10 ** Math.floor(Math.log10(rough));
+  const step = [1, 2, 5, 10].find((factor) => factor * power >= rough) * power;
+  const [first, last] = [Math.floor(least / step), Math.floor(most / step) + 1];
+  return Array.from({ length: last - first + 1 }, (_, n) => (first + n) * step);
+}
+
 /** `versions` are oldest first, and all have the figure. */
 export function chart({ key, label, better }, versions) {
   const values = versions.map(({ figures }) => figures[key]);
-  const [least, most] = [Math.min(...values), Math.max(...values)];
-  // At least a tenth of the figure's size is spanned, so that noise does not look like a trend.
-  const margin = Math.max((most - least) * 0.15, most * 0.05, 0.005);
-  const [low, high] = [Math.max(least - margin, 0), most + margin];
+  const levels = ticks(values);
+  const [low, high] = [levels[0], levels.at(-1)];
   const x = (place) => `${16 + (82 * (place + 0.5)) / versions.length}%`;
   const y = (value) => BOTTOM - ((BOTTOM - TOP) * (value - low)) / (high - low);
 
   const rule = (value) => [
     svg("line", { class: "rule", x1: 46, x2: "100%", y1: y(value), y2: y(value) }),
-    svg("text", { x: 0, y: y(value) + 4 }, fixed(value, 3)),
+    svg("text", { x: 0, y: y(value) + 4 }, Number(value.toFixed(3))),
   ];
   const link = (value, n) =>
     svg("line", { class: "link", x1: x(n), y1: y(values[n]), x2: x(n + 1), y2: y(value) });
@@ -39,7 +47,7 @@ export function chart({ key, label, better }, versions) {
     svg(
       "svg",
       { width: "100%", height: HEIGHT, role: "img", "aria-label": `${label} by version` },
-      [low, (low + high) / 2, high].map(rule),
+      levels.map(rule),
       values.slice(1).map(link),
       versions.map(point),
     ),

@@ -5,14 +5,14 @@ import { chosen, listModels, modelChooser } from "./chooser.js";
 import { h, heading } from "./dom.js";
 import { count, plural } from "./format.js";
 import { heatMaps } from "./heatmap.js";
-import { bestKnownFirst, commonestFirst, rowsOf } from "./situation.js";
+import { bestKnownFirst, rowsOf } from "./situation.js";
 import { empty, noData, region, toTraining } from "./states.js";
 
 const IN_VIEW = 8;
 const LISTED = 200;
 
 function dimensionCard(dimension) {
-  const conditions = commonestFirst(dimension);
+  const { conditions } = dimension; // The commonest come first.
   const row = (condition) =>
     h(
       "tr",

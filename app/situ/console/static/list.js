@@ -14,8 +14,8 @@ function footing({ basis, ignored, model, rates }) {
     {},
     basis === "personal" ? badge("Personal", "good") : badge("Fallback: no history", "warn"),
     ignored.length > 0 && badge(`Ignored: ${ignored.join(", ")}`, "warn"),
-    rates === false && badge("Ranks only"),
     h("span.hint", {}, `${model.algorithm}, version ${model.version}`),
+    rates !== undefined && h("span.hint.column", {}, rates ? "Predicted rating" : "Ranks only"),
   );
 }
 

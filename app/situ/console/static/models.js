@@ -43,7 +43,7 @@ export async function modelsView() {
     const chooser = modelChooser(known.models, choose);
     return [
       heading("h1", "Models", "What is live, how good it is, and what was trained.", chooser),
-      model
+      model?.versions.length
         ? modelDetails(model, update)
         : empty("No model yet", "Train one below, or run `situ train`."),
     ];
@@ -80,7 +80,7 @@ export async function modelsView() {
       if (ended && form.isConnected) {
         awaited = undefined;
         if (ended.version !== null) chosen.model = ended.model;
-        announce(`Run #${ended.id} ${ended.status === "rejected" ? "ended" : ended.status}. ${ended.reason}`);
+        announce(`Run #${ended.id}, ${ended.status}: ${ended.reason}`);
       }
       fill(trouble);
       if (ended || JSON.stringify(known) !== before) await draw();
@@ -92,7 +92,7 @@ export async function modelsView() {
 
   await choose();
   watch();
-  const warning = "The result goes live. To try something beside a live model, give a new name.";
+  const warning = "A new version replaces the live one. To try something beside it, give a new model name.";
   return [
     trouble,
     details.element,

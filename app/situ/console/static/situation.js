@@ -8,8 +8,6 @@ const LISTED = 200;
 
 export const rowsOf = ({ conditions }) => conditions.reduce((sum, { count }) => sum + count, 0);
 
-export const commonestFirst = ({ conditions }) => conditions.toSorted((a, b) => b.count - a.count);
-
 /** The dimensions that most rows have come first, and those that never vary last. */
 export function bestKnownFirst(dimensions) {
   const weight = (dimension) => (dimension.conditions.length > 1 ? rowsOf(dimension) : 0);
@@ -18,7 +16,7 @@ export function bestKnownFirst(dimensions) {
 
 /** Two situations that differ: the commonest conditions, and the next commonest. */
 export function contrasting(dimensions) {
-  const leading = dimensions.slice(0, IN_VIEW).map((d) => [d.name, commonestFirst(d)]);
+  const leading = dimensions.slice(0, IN_VIEW).map((d) => [d.name, d.conditions]);
   return [0, 1].map(
     (place) =>
       new Map(leading.filter(([, c]) => c[place]).map(([name, c]) => [name, c[place].name])),
@@ -44,7 +42,7 @@ export function situationEditor(dimensions, situation, changed) {
       changed();
     }
     const value = situation.get(dimension.name) ?? "";
-    const names = commonestFirst(dimension).slice(0, LISTED).map(({ name }) => name);
+    const names = dimension.conditions.slice(0, LISTED).map(({ name }) => name);
     const listable = (dimension.kind ?? "category") === "category" && names.length < LISTED;
     names.sort((a, b) => a.localeCompare(b, undefined, { numeric: true }));
     return field(

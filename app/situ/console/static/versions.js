@@ -94,10 +94,8 @@ export function modelDetails(model, refresh) {
     : "There were too few rows to measure them.";
   return [
     overview(model, rollBack),
-    model.versions.length > 0 && [
-      heading("h2", "Versions", about),
-      measured.length > 0 && h("div.tiles", {}, measured.map((f) => chart(f, having(f.key)))),
-      h("div.card.flush", {}, table("Versions", columns, model.versions)),
-    ],
+    heading("h2", "Versions", about),
+    measured.length > 0 && h("div.tiles", {}, measured.map((f) => chart(f, having(f.key)))),
+    h("div.card.flush", {}, table("Versions", columns, model.versions)),
   ];
 }
