@@ -63,6 +63,7 @@ TEXTS = {
     "header again": CLEAN.replace("\n007", f"\n{HEADER}\n007"),
     "typographic numbers": CLEAN.replace("-3.5", "−3.5").replace("4.5", "\uff14.\uff15"),
     "accountants' numbers": CLEAN.replace("-3.5", "(3.5)"),
+    "failed look-up": CLEAN.replace(",,", ",#N/A,"),
     "day first": dated("01/03/2024 18:30", "14/03/2024 7:05", "15/03/2024"),
     "month first": dated("3/1/24 6:30 PM", "3/14/24 7:05 am", "3/15/24 12:00:00 AM"),
     "month names": dated("1 Mar 2024 18:30", "March 14, 2024, 07:05 UTC", "15-MAR-24"),

@@ -37,6 +37,7 @@ THOUSAND = 'user,item,rating\nu,a,"1,234"'
         ("user,item,verdict\nu,a,4", "--rating", {"rating": "verdict"}, "rating", 4),
         ("user,item,guests\nu,a,4", "--events", {"events": True}, "guests", "4"),
         ("user,item,guests\nu,a,4", "--events", {"context": ["guests"]}, "guests", "4"),
+        ("user,item,stars\nu,a,***", "--rating", {"events": True}, "stars", "***"),
         ("who,item,rating\nu,a,4", "--user", {"user": "who"}, "user", "u"),
         ("user,user_id,item\nu,v,a", "--user", {"user": "user_id"}, "user", "v"),
         (DATES, "--dates", {"dates": "day-first"}, "timestamp", pd.Timestamp("2024-02-01T00Z")),
@@ -68,6 +69,7 @@ def test_what_is_ambiguous_names_the_option_that_settles_it(
         (DATES, {"encoding": "klingon"}, "no known encoding"),
         (DATES, {"separator": "::"}, "one ASCII character"),
         ("user,item,rating\nu,a,x", {"skip_bad_rows": True}, "No row can be used. Line 2"),
+        ("user,item\nu,1\nv,2\nTotal,3", {}, "Line 4: This is a row of totals"),
         ("user,item,t:a,t:b\nu,a,1,0\nu,b,1,1", {}, "Line 3: The columns of t must hold"),
         ("user,item,dimension,condition\nu,a,,day", {}, "Line 2: The condition has no dimension"),
     ],
@@ -168,7 +170,9 @@ def test_a_long_column_of_unique_values_is_read_like_any_other(read):
 
 
 def test_ids_that_a_spreadsheet_has_cut_are_pointed_out(read):
-    assert any("item ids look like" in note for note in read("user,item\nu,9.78044E+12").notes)
+    assert any(
+        "item id '9.78044E+12' is taken" in note for note in read("user,item\nu,9.78044E+12").notes
+    )
 
 
 def test_only_a_declared_kind_may_have_over_10000_conditions(read):
@@ -178,11 +182,16 @@ def test_only_a_declared_kind_may_have_over_10000_conditions(read):
     assert len(read(text, kinds={"depth": "number"}).table.contexts) == 10_001
 
 
-@pytest.mark.parametrize(("width", "message"), [(65, "64 dim"), (500, "64 dim"), (5000, "2,000")])
+@pytest.mark.parametrize(("width", "message"), [(65, "64 dim"), (130, "64 dim"), (5000, "2,000")])
 def test_too_many_columns_are_refused(read, width, message):
     header = ",".join(f"d{k}" for k in range(width))
     with pytest.raises(situ.SituError, match=message):
         read(f"user,item,{header}\nu,a{',x' * width}")
+
+
+def test_json_lines_with_ever_new_keys_are_refused(read):
+    with pytest.raises(situ.SituError, match="more than 200 columns"):
+        read("".join(f'{{"user": 1, "item": 2, "k{k}": 1}}\n' for k in range(300)), "r.jsonl")
 
 
 def test_a_file_that_is_too_large_unpacked_is_refused(tmp_path, monkeypatch):

@@ -98,6 +98,12 @@ def test_an_address_with_no_scheduler_is_refused(monkeypatch):
             situ.evaluate(RATINGS, "popular", cluster=f"127.0.0.1:{silent.getsockname()[1]}")
 
 
+@pytest.mark.parametrize("address", ["tpc://127.0.0.1:8786", "127.0.0.1:port", ""])
+def test_a_mistyped_address_is_refused(address):
+    with pytest.raises(situ.SituError, match="is like tcp://host:8786"):
+        situ.evaluate(RATINGS, "popular", cluster=address)
+
+
 def test_a_cluster_without_its_extra_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(situ.SituError, match=r"situ\[cluster\]"):

@@ -10,8 +10,8 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from situ import limits
-from situ.data.files import dates, formats, layouts, names, numbers, screening
-from situ.data.files.cells import Cells, Column, distinct, known_sample, mostly, rewrite
+from situ.data.files import dates, formats, layouts, names, numbers, screening, traces
+from situ.data.files.cells import Cells, Column, known_sample, mostly, rewrite
 from situ.data.files.roles import check_events, find_roles
 from situ.data.read_options import ReadOptions
 from situ.data.spreadsheets import unguard
@@ -52,6 +52,7 @@ def read_table(path: str | os.PathLike[str], options: ReadOptions = _DEFAULTS) -
         cells.frame = cells.frame.rename(columns=names.untyped)
         if cells.frame.columns.has_duplicates:
             raise InvalidInput("Two columns differ only in their type; rename or remove one.")
+        traces.drop_totals(cells)
         layouts.make_compact(cells)
         if not len(cells.frame):
             _settle_faults(cells, options)
@@ -113,8 +114,7 @@ def _interpret(cells: Cells, options: ReadOptions) -> tuple[pd.DataFrame, dict[s
         column = cells.frame[name]
         frame[name] = column if cells.typed else _conditions(column, kinds.get(name), options)
     for role in ("user", "item"):
-        if distinct(frame[role]).str.fullmatch(r"\d[.,]\d+E\+\d\d").any():
-            cells.notes.append(f"Some {role} ids look like 1.23E+11, as if a spreadsheet cut them.")
+        cells.notes += traces.formatted_ids(frame[role], role)
     return _unguarded(frame), kinds
 
 
@@ -157,6 +157,7 @@ def _choose_dimensions(
 
 def _conditions(column: Column, kind: Kind | None, options: ReadOptions) -> Column:
     """In a column of numbers, 12,5 is 12.5."""
+    column = rewrite(column, traces.without_errors)
     numeric = kind is None and known_sample(column).str.fullmatch(numbers.NUMBER).all()
     if numeric or kind == "number":
         return rewrite(column, partial(numbers.with_points, options=options))

@@ -7,10 +7,12 @@ from typing import Any
 from uuid import uuid4
 
 from distributed import Client, KilledWorker, WorkerPlugin, get_worker
+from distributed.client import FutureCancelledError
+from distributed.comm import get_address_host_port
 from joblib import Parallel
 from joblib._dask import DaskDistributedBackend
 
-from situ.errors import Unavailable
+from situ.errors import InvalidInput, Unavailable
 
 CONNECT_SECONDS = 10
 
@@ -37,8 +39,14 @@ def connect(
 ) -> Iterator[tuple[Callable[[], Any], Callable[..., Parallel]]]:
     """Put a payload on every worker. Gives what fetches it there, and what makes a `Parallel`."""
     try:
+        get_address_host_port(address)
+    except ValueError:
+        raise InvalidInput(
+            f"A cluster's address is like tcp://host:8786, not {address!r}."
+        ) from None
+    try:
         client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
+    except OSError as error:
         raise Unavailable(f"No Dask scheduler answers at {address}: {error}.") from None
     name = f"situ-{uuid4().hex}"
     with client:
@@ -51,8 +59,11 @@ def connect(
             raise Unavailable(
                 "One task ended several workers in a row; they may have too little memory."
             ) from None
+        except FutureCancelledError:
+            raise Unavailable(f"The Dask scheduler at {address} was lost.") from None
         finally:
-            client.unregister_worker_plugin(name)
+            if client.status == "running":
+                client.unregister_worker_plugin(name)
 
 
 def _fetch(name: str) -> Any:

@@ -131,9 +131,9 @@ def as_text(value: object) -> str:
     return "" if value is None else str(value)
 
 
-def check_width(columns: int) -> None:
-    if columns > MAX_COLUMNS:
-        raise InvalidInput(f"There are more than {MAX_COLUMNS:,} columns.")
+def check_width(columns: int, most: int = MAX_COLUMNS) -> None:
+    if columns > most:
+        raise InvalidInput(f"There are more than {most:,} columns.")
 
 
 def batches(rows: Iterable[T]) -> Iterator[list[T]]:

@@ -1,5 +1,6 @@
 """Opening a file by its suffix, once it is known to be of a size that can be read."""
 
+import fnmatch
 import gzip
 import re
 import shutil
@@ -21,7 +22,7 @@ MAX_BYTES = 2_000_000_000
 
 _SHEET_CELL_BYTES = 32
 _PARQUET_CELL_BYTES = 8
-_LAST_CELL = re.compile(rb'<(?:\w+:)?dimension ref="\w+:([A-Z]+)(\d+)"')
+_LAST_CELL = re.compile(r'<(?:\w+:)?dimension ref="\w+:([A-Z]+)(\d+)"')
 
 
 def read(path: Path, options: ReadOptions) -> Cells:
@@ -36,7 +37,7 @@ def read(path: Path, options: ReadOptions) -> Cells:
             case ".gz":
                 return _read_packed(path, options)
             case ".xlsx" | ".xlsm" | ".xls":
-                _check_size(_workbook_size(path))
+                _check_workbook(path)
                 return workbooks.read(path, options)
             case ".parquet" | ".pq":
                 _check_size(_parquet_size(path))
@@ -52,9 +53,9 @@ def read(path: Path, options: ReadOptions) -> Cells:
         raise InvalidInput(f"The file cannot be read ({cause}).") from None
 
 
-def _check_size(size: int) -> None:
+def _check_size(size: int, advice: str = "split it") -> None:
     if size > MAX_BYTES:
-        raise InvalidInput(f"The file is larger than {MAX_BYTES / 1e9:g} GB unpacked; split it.")
+        raise InvalidInput(f"The file is larger than {MAX_BYTES / 1e9:g} GB unpacked; {advice}.")
 
 
 def _read_packed(path: Path, options: ReadOptions) -> Cells:
@@ -72,20 +73,19 @@ def _read_packed(path: Path, options: ReadOptions) -> Cells:
         return read(unpacked, options)
 
 
-def _workbook_size(path: Path) -> int:
-    """The size of its parts, or of a sheet's whole rectangle, for which room is taken at once."""
+def _check_workbook(path: Path) -> None:
+    """Room is taken for a sheet's whole rectangle, however few of its cells are filled."""
     if not zipfile.is_zipfile(path):
-        return 0
+        return
     with zipfile.ZipFile(path) as book:
-        sizes = [sum(part.file_size for part in book.infolist())]
-        for name in book.namelist():
-            if name.startswith("xl/worksheets/"):
-                with book.open(name) as sheet:
-                    last = _LAST_CELL.search(sheet.read(4096))
-                if last:
-                    width = reduce(lambda n, letter: 26 * n + letter - ord("A") + 1, last[1], 0)
-                    sizes.append(width * int(last[2]) * _SHEET_CELL_BYTES)
-    return max(sizes)
+        _check_size(sum(part.file_size for part in book.infolist()))
+        for name in fnmatch.filter(book.namelist(), "xl/worksheets/*"):
+            with book.open(name) as sheet:
+                last = _LAST_CELL.search(sheet.read(4096).decode("latin-1"))
+            if last:
+                width = reduce(lambda n, letter: 26 * n + ord(letter) - ord("A") + 1, last[1], 0)
+                advice = f"a sheet reaches the cell {last[1]}{last[2]}, so clear what is unused"
+                _check_size(width * int(last[2]) * _SHEET_CELL_BYTES, advice)
 
 
 def _parquet_size(path: Path) -> int:

@@ -49,7 +49,7 @@ def _gather_loose(cells: Cells, dimension: str, condition: str) -> None:
     stated = ~cells.frame[condition].map(is_unknown).astype(bool)
     cells.drop((nameless & stated).to_numpy(), "The condition has no dimension.")
     frame = cells.frame
-    dimensions = rewrite(frame[dimension], lambda texts: texts.str.casefold())
+    dimensions = rewrite(frame[dimension], lambda texts: texts.str.normalize("NFKC").str.casefold())
     known = [name for name in dimensions.unique() if not is_unknown(name)]
     if len(known) > limits.DIMENSIONS:
         raise InvalidInput(f"There can be at most {limits.DIMENSIONS} dimensions.")

@@ -19,6 +19,9 @@ from situ.data.files.delimited import text_lines
 from situ.data.read_options import ReadOptions
 from situ.errors import InvalidInput
 
+_MAX_KEYS = 200
+"""Every row pays for every key, also for those that it lacks."""
+
 
 def read_json(path: Path, options: ReadOptions) -> Cells:
     numbers, faults = array("q"), {}
@@ -43,7 +46,7 @@ def read_json(path: Path, options: ReadOptions) -> Cells:
     with text_lines(path, options) as lines:
         for batch in batches(objects(lines)):
             header |= dict.fromkeys(chain.from_iterable(batch))
-            check_width(len(header))
+            check_width(len(header), _MAX_KEYS)
             tables.append(pa.table({n: [as_text(row.get(n)) for row in batch] for n in header}))
     if not header:
         raise InvalidInput("No line holds a JSON object." if faults else "The file is empty.")

@@ -54,14 +54,15 @@ def _guess(role: str, frame: pd.DataFrame) -> str | None:
 
 
 def check_events(unclaimed: pd.DataFrame) -> None:
-    """A file with no rating column holds events, unless a column of numbers may be the rating."""
-    numeric = [
+    """A file with no rating column holds events, unless another column may be the rating."""
+    doubtful = [
         name
         for name in unclaimed.columns
-        if not names.ROW_ID.fullmatch(names.key(name)) and mostly(unclaimed[name], NUMBER)
+        if names.key(name) in names.USUAL["rating"][0]
+        or (not names.ROW_ID.fullmatch(names.key(name)) and mostly(unclaimed[name], NUMBER))
     ]
-    if numeric:
+    if doubtful:
         raise InvalidInput(
-            f"No column is named as a rating, but there are numbers in {names.listed(numeric)}: "
+            f"No column is clearly the rating, but it may be {names.listed(doubtful)}: "
             "name the rating with --rating, or say --events if the rows are clicks or orders."
         )
