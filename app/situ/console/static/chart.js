@@ -21,12 +21,13 @@ export function chart({ key, label, better }, versions) {
   const values = versions.map(({ figures }) => figures[key]);
   const levels = ticks(values);
   const [low, high] = [levels[0], levels.at(-1)];
+  const digits = Math.max(0, Math.ceil(-Math.log10(levels[1] - low) - 0.01));
   const x = (place) => `${16 + (82 * (place + 0.5)) / versions.length}%`;
   const y = (value) => BOTTOM - ((BOTTOM - TOP) * (value - low)) / (high - low);
 
   const rule = (value) => [
     svg("line", { class: "rule", x1: 46, x2: "100%", y1: y(value), y2: y(value) }),
-    svg("text", { x: 0, y: y(value) + 4 }, Number(value.toFixed(3))),
+    svg("text", { x: 0, y: y(value) + 4 }, fixed(value, digits)),
   ];
   const link = (value, n) =>
     svg("line", { class: "link", x1: x(n), y1: y(values[n]), x2: x(n + 1), y2: y(value) });
@@ -40,10 +41,12 @@ export function chart({ key, label, better }, versions) {
     (versions.length - 1 - n) % stride === 0 &&
       svg("text", { x: x(n), y: HEIGHT - 6, "text-anchor": "middle" }, `v${version}`),
   ];
+  const now = values[versions.findIndex(({ live }) => live)];
   return h(
     "section.card.chart",
     {},
     h("div.caption", {}, h("h3", {}, label), h("span.hint", {}, `${better} is better`)),
+    h("p.now", {}, now === undefined ? "–" : fixed(now, 3), h("span.hint", {}, " live")),
     svg(
       "svg",
       { width: "100%", height: HEIGHT, role: "img", "aria-label": `${label} by version` },

@@ -9,7 +9,7 @@ import { announce, attempt, empty, noData, region, toTraining } from "./states.j
 
 const SIDES = ["A", "B"];
 const EXCLUSIONS = [
-  ["", "The server's default"],
+  ["", "Server default"],
   ["rated", "All that is rated"],
   ["situation", "Rated in the situation"],
   ["none", "Nothing"],
@@ -36,7 +36,8 @@ function lists(scale) {
   const { element, refresh } = region("div.lists", async (before) => {
     const answers = await Promise.all(asked.situations.map(ask));
     shown = answers;
-    return answers.map((answer, side) =>
+    const [a, b] = answers.map(({ items }) => JSON.stringify(items.map(({ item }) => item)));
+    const cards = answers.map((answer, side) =>
       h(
         "section.card.side",
         { "data-side": SIDES[side], "aria-label": `List ${SIDES[side]}` },
@@ -50,6 +51,7 @@ function lists(scale) {
         }),
       ),
     );
+    return [cards, a === b && h("p.note", {}, "This model gives both situations the same list.")];
   });
 
   async function rate({ user, context }, { item, title }, rating, rowId) {

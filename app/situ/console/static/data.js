@@ -3,12 +3,12 @@
 import { get, unless } from "./api.js";
 import { chosen, listModels, modelChooser } from "./chooser.js";
 import { h, heading } from "./dom.js";
-import { count, plural } from "./format.js";
+import { count, longest, plural } from "./format.js";
 import { heatMaps } from "./heatmap.js";
 import { bestKnownFirst, rowsOf } from "./situation.js";
 import { empty, noData, region, toTraining } from "./states.js";
 
-const IN_VIEW = 8;
+const IN_VIEW = 10;
 const LISTED = 200;
 
 function dimensionCard(dimension) {
@@ -27,7 +27,7 @@ function dimensionCard(dimension) {
   const facts = [dimension.kind, plural(rowsOf(dimension), "row")].filter(Boolean).join(" · ");
   return h(
     "section.card",
-    {},
+    { "--letters": longest(conditions.map(({ name }) => name)) },
     h("div.caption", {}, h("h3", {}, dimension.name), h("span.hint", {}, facts)),
     bars(conditions.slice(0, IN_VIEW)),
     rest.length > 0 &&
@@ -60,7 +60,7 @@ export async function dataView() {
     unless(403, get("ratings", { limit: 1 })),
   ]);
   const dimensions = bestKnownFirst(context.dimensions);
-  const title = heading("h1", "Data", "Ratings and events per condition, as they are stored now.");
+  const title = heading("h1", "Data", "Stored ratings and events per condition.");
   if (!dimensions.length) {
     const hasRows = page?.ratings.length || models?.some(({ live }) => live !== null);
     const text = "No row says in what situation it arose. Send a `context` with each rating.";

@@ -16,6 +16,8 @@ export const moment = (iso) =>
     minute: "2-digit",
   });
 
+export const longest = (texts) => Math.max(0, ...texts.map(({ length }) => length));
+
 /** A parameter's value as one would type it. */
 export const typed = (value) => (typeof value === "string" ? value : JSON.stringify(value));
 

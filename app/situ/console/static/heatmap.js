@@ -1,7 +1,7 @@
 // A similarity matrix as a table: every cell holds its number, and its shade repeats it.
 
 import { h } from "./dom.js";
-import { count, fixed } from "./format.js";
+import { count, fixed, longest } from "./format.js";
 
 const SHOWN = 12;
 
@@ -33,7 +33,7 @@ function heatMap({ name, total, conditions, matrix }, low, high) {
   );
   return h(
     "section.card.map",
-    { "--conditions": conditions.length },
+    { "--conditions": conditions.length, "--letters": longest(conditions) },
     h("h3", {}, name),
     h("div.scrolls", { tabindex: 0, role: "group", "aria-label": name }, grid),
     total > SHOWN && h("p.hint", {}, `The ${SHOWN} commonest of ${count(total)} conditions.`),
@@ -46,6 +46,7 @@ export function heatMaps(similarities, dimensions) {
     const known = dimensions.find(({ name }) => name === similarity.name)?.conditions ?? [];
     return trimmed(similarity, new Map(known.map(({ name, count }) => [name, count])));
   });
+  maps.sort((a, b) => a.total - b.total); // Maps of one size share a row.
   const values = maps.flatMap(({ matrix }) => matrix.flat());
   const [low, high] = [Math.min(...values), Math.max(...values)];
   return [

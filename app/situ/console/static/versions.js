@@ -90,7 +90,7 @@ export function modelDetails(model, refresh) {
     Status: status,
   };
   const about = measured.length
-    ? "Each version is measured on held-out rows of its own time. The large dot is the live one."
+    ? "Each is measured on rows held out when it was trained."
     : "There were too few rows to measure them.";
   return [
     overview(model, rollBack),
