@@ -8,7 +8,7 @@ from uuid import uuid4
 
 from distributed import Client, KilledWorker, WorkerPlugin, get_worker
 from distributed.client import FutureCancelledError
-from distributed.comm import get_address_host_port
+from distributed.comm.addressing import get_address_host_port
 from joblib import Parallel
 from joblib._dask import DaskDistributedBackend
 
