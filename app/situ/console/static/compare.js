@@ -36,8 +36,7 @@ function lists(scale) {
   const { element, refresh } = region("div.lists", async (before) => {
     const answers = await Promise.all(asked.situations.map(ask));
     shown = answers;
-    const [a, b] = answers.map(({ items }) => JSON.stringify(items.map(({ item }) => item)));
-    const cards = answers.map((answer, side) =>
+    return answers.map((answer, side) =>
       h(
         "section.card.side",
         { "data-side": SIDES[side], "aria-label": `List ${SIDES[side]}` },
@@ -51,7 +50,6 @@ function lists(scale) {
         }),
       ),
     );
-    return [cards, a === b && h("p.note", {}, "This model gives both situations the same list.")];
   });
 
   async function rate({ user, context }, { item, title }, rating, rowId) {
@@ -96,7 +94,11 @@ export async function compareView() {
   const title = (...more) => heading("h1", "Compare", "One user, two situations.", ...more);
   const users = [...new Set(page?.ratings.map(({ user }) => user))];
   if (models?.every(({ live }) => live === null)) {
-    const untrained = empty("No model yet", "Lists need a model trained on the data.", toTraining());
+    const untrained = empty(
+      "No model yet",
+      "Lists need a model trained on the data.",
+      toTraining(),
+    );
     return [title(), users.length || context.dimensions.length ? untrained : noData()];
   }
 

@@ -50,7 +50,11 @@ export function suggesting(values, attributes) {
   const id = newId();
   return [
     h("input", { list: id, autocomplete: "off", autocapitalize: "none", ...attributes }),
-    h("datalist", { id }, values.map((value) => h("option", { value }))),
+    h(
+      "datalist",
+      { id },
+      values.map((value) => h("option", { value })),
+    ),
   ];
 }
 
@@ -70,6 +74,10 @@ export function table(label, columns, rows) {
     "table.records",
     { "aria-label": label },
     h("thead", {}, h("tr", {}, headings)),
-    h("tbody", {}, rows.map((row) => h("tr", {}, cells(row)))),
+    h(
+      "tbody",
+      {},
+      rows.map((row) => h("tr", {}, cells(row))),
+    ),
   );
 }

@@ -21,7 +21,7 @@ export const longest = (texts) => Math.max(0, ...texts.map(({ length }) => lengt
 /** A parameter's value as one would type it. */
 export const typed = (value) => (typeof value === "string" ? value : JSON.stringify(value));
 
-/** A situation or a set of parameters: `time: weekend, companion: kids`. */
+/** Parameters in a line: `factors: 20, liked: 4`. */
 export const pairs = (values) =>
   Object.entries(values)
     .map(([name, value]) => `${name}: ${typed(value)}`)

@@ -51,6 +51,10 @@ export function heatMaps(similarities, dimensions) {
   const [low, high] = [Math.min(...values), Math.max(...values)];
   return [
     h("p.legend", {}, `Least alike, ${fixed(low, 2)}`, h("span"), `${fixed(high, 2)}, most alike`),
-    h("div.maps", {}, maps.map((map) => heatMap(map, low, high))),
+    h(
+      "div.maps",
+      {},
+      maps.map((map) => heatMap(map, low, high)),
+    ),
   ];
 }

@@ -8,12 +8,14 @@ import { empty } from "./states.js";
 const placeIn = (answer, item) => answer.items.findIndex((entry) => entry.item === item);
 
 /** What the answer rests on. */
-function footing({ basis, ignored, model, rates }) {
+function footing({ items, basis, ignored, model, rates }, other, otherName) {
+  const same = items.length > 1 && items.every(({ item }, n) => item === other.items[n]?.item);
   return h(
     "p.footing",
     {},
     basis === "personal" ? badge("Personal", "good") : badge("Fallback: no history", "warn"),
     ignored.length > 0 && badge(`Ignored: ${ignored.join(", ")}`, "warn"),
+    same && badge(`Same as ${otherName}`),
     h("span.hint", {}, `${model.algorithm}, version ${model.version}`),
     rates !== undefined && h("span.hint.column", {}, rates ? "Predicted rating" : "Ranks only"),
   );
@@ -84,7 +86,7 @@ export function rankedList(answer, { name, other, otherName, before, scale, rate
     return h("li", slide, h("details", { open: place === 0 && !before }, summary, inside));
   }
   return [
-    footing(answer),
+    footing(answer, other, otherName),
     answer.items.length
       ? h("ol.ranked", {}, answer.items.map(row))
       : empty("Nothing to recommend", "Every item is rated or hidden. Try leaving out less."),

@@ -15,7 +15,8 @@ const [BUSY_MS, IDLE_MS] = [500, 5000];
 const isActive = ({ status }) => status === "queued" || status === "running";
 
 function runs(trainings) {
-  if (!trainings.length) return empty("No runs yet", "Each training is listed here, with its outcome.");
+  if (!trainings.length)
+    return empty("No runs yet", "Each training is listed here, with its outcome.");
   const columns = {
     Run: ({ id, created_at }) => [`#${id}`, h("small", {}, moment(created_at))],
     Model: ({ model, cause }) => [model, h("small", {}, CAUSES[cause])],
@@ -92,7 +93,8 @@ export async function modelsView() {
 
   await choose();
   watch();
-  const warning = "A new version replaces the live one. To try something beside it, give a new model name.";
+  const warning =
+    "A new version replaces the live one. To try something beside it, give a new model name.";
   return [
     trouble,
     details.element,

@@ -1,14 +1,15 @@
 // The parts of a score, in words.
 
 import { h } from "./dom.js";
-import { fixed, pairs, sentence } from "./format.js";
+import { fixed, sentence } from "./format.js";
 
 const SHOWN = 6;
 
 function label(part) {
   if (part.item !== undefined) {
-    const title = part.title ?? part.item;
-    return part.rating === undefined ? `Chose ${title}` : `Rated ${title} ${part.rating}`;
+    const title = `“${part.title ?? part.item}”`;
+    if (part.rating === undefined) return `Chose ${title}`;
+    return `Rated ${title} ${Number(part.rating.toFixed(2))}`;
   }
   if (part.dimension !== undefined) return `${part.dimension}: ${part.condition ?? "not given"}`;
   return sentence(part.name.replaceAll("_", " "));
@@ -26,7 +27,11 @@ export function mainReasons({ parts = [] }) {
 /** The largest parts as bars. With the rest, they add up to the score. */
 export function breakdown({ score, parts = [] }) {
   if (isUndivided(parts)) {
-    return h("p.hint", {}, `Score ${fixed(score, 2)}. This algorithm does not divide it into reasons.`);
+    return h(
+      "p.hint",
+      {},
+      `Score ${fixed(score, 2)}. This algorithm does not divide it into reasons.`,
+    );
   }
   const sorted = parts.toSorted((a, b) => Math.abs(b.value) - Math.abs(a.value));
   const shown = sorted.slice(0, sorted.length > SHOWN + 1 ? SHOWN : undefined);
@@ -36,15 +41,21 @@ export function breakdown({ score, parts = [] }) {
     shown.push({ name: `${rest.length} smaller parts`, value });
   }
   const largest = Math.max(...shown.map(({ value }) => Math.abs(value))) || 1;
+  const digits = largest < 0.1 ? 3 : 2;
   const row = (part) =>
     h(
       "tr",
       {},
-      h("th", { scope: "row", title: part.context && pairs(part.context) }, label(part)),
+      h(
+        "th",
+        { scope: "row" },
+        label(part),
+        h("small", {}, Object.values(part.context ?? {}).join(", ")),
+      ),
       h("td.swing", {}, h("span", { "--share": part.value / largest })),
-      h("td", {}, (part.value > 0 ? "+" : "") + fixed(part.value, 2)),
+      h("td", {}, (part.value > 0 ? "+" : "") + fixed(part.value, digits)),
     );
-  const total = [h("th", { scope: "row", colspan: 2 }, "Score"), h("td", {}, fixed(score, 2))];
+  const total = [h("th", { scope: "row", colspan: 2 }, "Score"), h("td", {}, fixed(score, digits))];
   return h(
     "table.parts",
     { "aria-label": "Reasons" },

@@ -49,7 +49,10 @@ export function trainingForm(algorithms, model, queued) {
       badge(rates ? "Predicts ratings" : "Ranks only"),
       reorders && badge("Reorders by situation"),
     );
-    fill(fields, Object.entries(parameters).map(([n, schema]) => parameterField(n, schema, own[n])));
+    fill(
+      fields,
+      Object.entries(parameters).map(([n, schema]) => parameterField(n, schema, own[n])),
+    );
     fill(complaint);
   }
 

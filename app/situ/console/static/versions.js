@@ -20,7 +20,10 @@ export const recipe = ({ algorithm, parameters }) => [
 function figure({ figures }, key) {
   const rival = figures[`live_${key}`];
   if (figures[key] === undefined) return "–";
-  return [fixed(figures[key], 3), rival !== undefined && h("small", {}, `live then: ${fixed(rival, 3)}`)];
+  return [
+    fixed(figures[key], 3),
+    rival !== undefined && h("small", {}, `live then: ${fixed(rival, 3)}`),
+  ];
 }
 
 function size({ data, figures }) {
@@ -95,7 +98,12 @@ export function modelDetails(model, refresh) {
   return [
     overview(model, rollBack),
     heading("h2", "Versions", about),
-    measured.length > 0 && h("div.tiles", {}, measured.map((f) => chart(f, having(f.key)))),
+    measured.length > 0 &&
+      h(
+        "div.tiles",
+        {},
+        measured.map((f) => chart(f, having(f.key))),
+      ),
     h("div.card.flush", {}, table("Versions", columns, model.versions)),
   ];
 }
