@@ -1,11 +1,18 @@
 """What every registered algorithm must do."""
 
+import json
+import subprocess
+import sys
+
 import numpy as np
 import pandas as pd
 import pytest
 
 import situ
-from situ.algorithms.registry import ALGORITHMS
+from situ.algorithms.contract import Parameters
+from situ.algorithms.registry import ALGORITHMS, find
+from situ.algorithms.rehearsal import rehearse
+from situ.data.values import Rating
 from tests.planted import two_tastes
 
 SUN, RAIN = {"weather": "sun"}, {"weather": "rain"}
@@ -91,3 +98,103 @@ def test_tiny_data_without_context_gives_a_model(model, rows):
     assert {entry.item for entry in ranked} == set(frame["item"])
     assert np.isfinite([entry.score for entry in ranked]).all()
     assert not tiny.rates or np.isfinite(tiny.predict(frame)).all()
+
+
+def test_dimensions_that_are_never_known_give_a_model(model):
+    blank = situ.fit(RATINGS.head(60).assign(weather=None, mood=None), model.name)
+    rehearse(blank)
+    assert len(blank.recommend("u0", SUN, exclude="none")) == 10
+
+
+def test_a_planted_taste_or_weather_fills_the_lists(model):
+    def share(wanted):
+        cases = [(k, weather) for k in range(20) for weather in ("sun", "rain")]
+        return np.mean(
+            [
+                wanted(k, weather) in entry.item.split("-")
+                for k, weather in cases
+                for entry in model.recommend(f"u{k}", {"weather": weather}, 5, "none")
+            ]
+        )
+
+    if model.name == "mean":
+        totals = RATINGS.groupby("item")["rating"].sum()
+        assert model.recommend("u0", exclude="none")[0].item == totals.idxmax()
+    elif model.name == "popular":
+        assert share(lambda k, weather: weather) > 0.9
+    else:
+        assert share(lambda k, weather: "ab"[k % 2]) > 0.8
+
+
+@pytest.mark.parametrize("name", [name for name in ALGORITHMS if find(name).rates])
+def test_a_planted_quality_of_items_is_predicted_on_unseen_rows(name):
+    rows = RATINGS.assign(rating=RATINGS["rating"] + RATINGS["item"].str[-1].astype(int))
+    train, test = rows[rows.index % 5 > 0], rows[::5]
+    error = (situ.fit(train, name).predict(test) - test["rating"]).abs().mean()
+    assert error < 0.6 * (test["rating"] - train["rating"].mean()).abs().mean()
+
+
+def test_it_says_truly_whether_a_history_alone_is_enough(model):
+    def listed(taste):
+        rows = [
+            Rating("new", f"{kind}-sun-{k}", 5.0 if kind == taste else 1.0, SUN)
+            for kind in "ab"
+            for k in range(6 if kind == taste else 2)
+        ]
+        return [entry.item for entry in model.rank(model.profile_from(rows), SUN, 10, "none")]
+
+    assert (listed("a") != listed("b")) == model.algorithm.reads_history
+
+
+def test_it_says_truly_whether_events_are_enough(model):
+    clicks = RATINGS.drop(columns="rating")
+    if model.algorithm.takes_events:
+        assert len(situ.fit(clicks, model.name).recommend("u0", SUN, 3)) == 3
+    else:
+        with pytest.raises(situ.SituError, match="only events"):
+            situ.fit(clicks, model.name)
+
+
+def test_the_parts_of_a_score_add_up(model):
+    for entry in model.recommend("u0", SUN, 3, explain=True):
+        assert sum(part.value for part in entry.parts) == pytest.approx(entry.score, abs=1e-4)
+
+
+def test_similarities_are_a_finite_square_per_dimension(model):
+    tables = model.algorithm.similarities()
+    for table in tables.values():
+        assert table.shape == (2, 2)
+        assert np.isfinite(table).all()
+    inferring = ("spf", "cbpf", "chen1", "chen2", "semantic")
+    if model.name in inferring or model.name.endswith("cs"):
+        assert set(tables) == {"weather", "mood"}
+
+
+@pytest.mark.parametrize("name", ALGORITHMS)
+def test_parameters_are_described_and_bounded(name):
+    fields = find(name).Parameters.model_json_schema()["properties"]
+    for key in set(fields) - set(Parameters.model_fields):
+        assert fields[key]["description"]
+        for form in fields[key].get("anyOf", [fields[key]]):
+            if form.get("type") in ("integer", "number"):
+                assert {"maximum", "exclusiveMaximum"} & set(form), key
+                assert {"minimum", "exclusiveMinimum"} & set(form), key
+
+
+_SERVE = """
+import json, sys, situ
+for folder in sys.argv[1:]:
+    print(json.dumps([e.score for e in situ.load(folder).recommend("u0", {"weather": "sun"})]))
+print(json.dumps("pandas" in sys.modules or "scipy.sparse" in sys.modules))
+"""
+
+
+def test_a_new_process_scores_the_same_without_the_training_libraries(tmp_path):
+    models = [situ.fit(RATINGS, name) for name in ALGORITHMS if name != "fusion"]
+    for model in models:
+        model.save(tmp_path / model.name)
+    command = [sys.executable, "-c", _SERVE, *(tmp_path / model.name for model in models)]
+    *scores, heavy = map(json.loads, subprocess.check_output(command).splitlines())
+    for model, theirs in zip(models, scores, strict=True):
+        assert theirs == [entry.score for entry in model.recommend("u0", SUN)]
+    assert not heavy

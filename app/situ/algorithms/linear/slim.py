@@ -31,7 +31,11 @@ class SlimParameters(Parameters, frozen=True):
     l1: float = Field(0.1, ge=0, le=1e6, description="λ₁: sets weak weights to 0.")
     l2: float = Field(5, ge=1e-3, le=1e6, description="λ₂: shrinks all weights.")
     candidates: int = Field(
-        200, ge=1, le=1000, description="Each item is rebuilt from those most often rated with it."
+        200,
+        ge=1,
+        le=1000,
+        description="Each item is rebuilt from those most often rated with it. "
+        "In a catalogue of over 11,585 items, the rarer ones get a fifth as many.",
     )
 
 
@@ -54,9 +58,10 @@ def fit_weights(data: Ratings, parameters: SlimParameters) -> Sparse:
     candidates = []
     for item in range(data.n_items):
         others, products = comparer.products(*by_item.line(item))
+        length = -(-parameters.candidates // 5)
         if item < len(head):
-            head[item, others] = products
-        candidates.append(strongest(item, others, products, parameters.candidates, parameters.l1))
+            head[item, others], length = products, parameters.candidates
+        candidates.append(strongest(item, others, products, length, parameters.l1))
     squares = by_user.column_norms(data.n_items) ** 2
     columns = []
     for others, products in candidates:

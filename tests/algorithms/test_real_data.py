@@ -1,0 +1,44 @@
+"""Accuracy at the defaults on public data. `benchmarks.algorithms quality` measures all of it."""
+
+import numpy as np
+import pytest
+
+from benchmarks.algorithms import CARSKIT_MAE, DATASETS, folds, ratio
+from situ.algorithms import registry
+from situ.algorithms.fitting import fit_table
+from situ.data.table import Table
+from situ.evaluation.holdout import judge
+
+RATERS = ["biased-mf", "camf-c", "camf-cu", "camf-ics", "tf", "ui-splitting", "user-knn", "chen1"]
+RANKERS = ["mean", "item-knn", "user-knn", "biased-mf", "camf-mcs", "post-filter", "cslim-ics"]
+
+
+@pytest.mark.parametrize("name", RATERS)
+def test_errors_are_within_three_percent_of_carskits(datasets, name):
+    parameters = (
+        {"negatives": 0} if "negatives" in registry.find(name).Parameters.model_fields else {}
+    )
+
+    def error(train, test):
+        return (fit_table(train, name, parameters).predict(test) - test["rating"]).abs().mean()
+
+    errors = [np.mean([error(*fold) for fold in folds(datasets, each)]) for each in DATASETS]
+    assert ratio(errors, CARSKIT_MAE[name]) < 1.03
+
+
+def first_fold_ndcg(datasets, name):
+    firsts = [folds(datasets, each)[0] for each in DATASETS]
+    return [
+        judge(fit_table(train, name, {}), Table.from_frame(test), protocol="any").overall["ndcg"]
+        for train, test in firsts
+    ]
+
+
+@pytest.fixture(scope="module")
+def popular(datasets):
+    return first_fold_ndcg(datasets, "popular")
+
+
+@pytest.mark.parametrize("name", RANKERS)
+def test_lists_keep_up_with_popularity(datasets, popular, name):
+    assert ratio(first_fold_ndcg(datasets, name), popular) > 0.9
