@@ -155,6 +155,14 @@ def test_it_says_truly_whether_events_are_enough(model):
             situ.fit(clicks, model.name)
 
 
+def test_users_and_items_with_only_events_get_answers(model):
+    clicks = pd.DataFrame({"user": ["u0", "idler"], "item": "poster", "weather": "hail"})
+    mixed = situ.fit(RATINGS.head(100), model.name, events=clicks)
+    rehearse(mixed)
+    for user in ("u0", "idler"):
+        assert np.isfinite([e.score for e in mixed.recommend(user, SUN, 40, "none")]).all()
+
+
 def test_the_parts_of_a_score_add_up(model):
     for entry in model.recommend("u0", SUN, 3, explain=True):
         assert sum(part.value for part in entry.parts) == pytest.approx(entry.score, abs=1e-4)

@@ -2,9 +2,8 @@
 
     r̂(u,i,c) = μ + b[u] + b[i] + p[u]·q[i] + Σ_{k in c} (D[k] + D[u,k] + D[i,k])
 
-Koren, Bell and Volinsky, 2009; Baltrunas, Ludwig and Ricci, 2011. A variant says which of the
-three tables D it has. All keep both biases, so without context they answer as `biased-mf` does.
-Memory: (users + items) × factors, plus users × conditions or items × conditions for such a table.
+A variant says which of the three tables D it has. All keep both biases, so without context they
+answer as `biased-mf` does.
 """
 
 from dataclasses import dataclass
@@ -120,7 +119,11 @@ def _predict(user: int, situation: Ints, wanted: Ints, weights: Additive) -> Flo
 
 @dataclass(frozen=True)
 class BiasedMF(FactorModel[FactorParameters, Additive]):
-    """Matrix factorisation with a bias for each user and item; ignores context."""
+    """Matrix factorisation with a bias for each user and item; ignores context.
+
+    r̂ = μ + b[u] + b[i] + p[u]·q[i]. Koren, Bell and Volinsky, 2009.
+    Memory: (users + items) × factors.
+    """
 
     Parameters = FactorParameters
     deviations: ClassVar[tuple[Owner, ...]] = ()
@@ -160,14 +163,22 @@ class DeviationParameters(ContextFactorParameters, frozen=True):
 
 
 class CamfC(BiasedMF):
-    """Biased MF plus one deviation per condition, the same for all users and items."""
+    """Biased MF plus one deviation per condition, the same for all users and items.
+
+    r̂ = μ + b[u] + b[i] + p[u]·q[i] + Σ D[k]. Baltrunas, Ludwig and Ricci, 2011.
+    Memory: (users + items) × factors.
+    """
 
     Parameters = ContextFactorParameters
     deviations = ("everyone",)
 
 
 class CamfCI(BiasedMF):
-    """Biased MF plus a deviation per item and condition."""
+    """Biased MF plus a deviation per item and condition.
+
+    r̂ = μ + b[u] + b[i] + p[u]·q[i] + Σ D[i,k]. Baltrunas, Ludwig and Ricci, 2011.
+    Memory: (users + items) × factors, plus items × conditions.
+    """
 
     Parameters = DeviationParameters
     reorders = True
@@ -175,14 +186,22 @@ class CamfCI(BiasedMF):
 
 
 class CamfCU(BiasedMF):
-    """Biased MF plus a deviation per user and condition."""
+    """Biased MF plus a deviation per user and condition.
+
+    r̂ = μ + b[u] + b[i] + p[u]·q[i] + Σ D[u,k]. Baltrunas, Ludwig and Ricci, 2011.
+    Memory: (users + items) × factors, plus users × conditions.
+    """
 
     Parameters = DeviationParameters
     deviations = ("user",)
 
 
 class CamfCUCI(BiasedMF):
-    """Biased MF plus deviations per user and condition, and per item and condition."""
+    """Biased MF plus deviations per user and condition, and per item and condition.
+
+    r̂ = μ + b[u] + b[i] + p[u]·q[i] + Σ (D[u,k] + D[i,k]). After Baltrunas et al., 2011.
+    Memory: (users + items) × (factors + conditions).
+    """
 
     Parameters = DeviationParameters
     reorders = True

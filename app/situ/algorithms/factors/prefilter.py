@@ -3,14 +3,12 @@
 The published methods fit that model when a situation is asked for. Here the most frequent
 situations, the anchors, get theirs at training. A request goes to its own situation's model, else
 to the most similar anchor's, else to the global model.
-
-Memory: up to `max_models` × (users + items) × factors.
 """
 
 import copy
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Literal, Self
 
 import numpy as np
@@ -26,6 +24,7 @@ from situ.algorithms.factors.sgd import FactorParameters, descend, require_updat
 from situ.algorithms.similarity import inferred
 from situ.algorithms.similarity.inferred import Influences
 from situ.algorithms.stars import from_stars, in_stars
+from situ.algorithms.tallies import require_room
 from situ.data.arrays import Flags, Floats, Ints
 from situ.data.ratings import Ratings
 from situ.data.vocabulary import UNKNOWN
@@ -83,6 +82,7 @@ class ExactFilter(Algorithm[FilterParameters]):
     """Biased MF on the ratings from exactly the situation asked for (exact pre-filtering).
 
     Adomavicius et al., 2005. With many dimensions most situations are rare, and it is `biased-mf`.
+    Memory: up to `max_models` × (users + items) × factors.
     """
 
     Parameters = FilterParameters
@@ -126,23 +126,29 @@ class ExactFilter(Algorithm[FilterParameters]):
         return cls(base, data.conditions[list(chosen)], influences, threshold, *local)
 
     @cached_property
-    def _route(self) -> Callable[[bytes], int]:
+    def _routes(self) -> dict[bytes, int]:
+        return {}
+
+    def _route(self, situation: Ints) -> int:
         """A situation's local model, or UNKNOWN."""
-        anchors, influences, threshold = self.anchors, self.influences, self.threshold
-        exact = {anchor.tobytes(): model for model, anchor in enumerate(anchors)}
-        norms = influences.norms(anchors) if influences else np.zeros(0)
+        model = self._routes.get(situation.tobytes())
+        if model is None:
+            if len(self._routes) >= _CACHED_ROUTES:
+                self._routes.clear()
+            model = self._routes[situation.tobytes()] = self._nearest(situation)
+        return model
 
-        @lru_cache(_CACHED_ROUTES)
-        def route(situation: bytes) -> int:
-            if situation in exact or not influences or not exact:
-                return exact.get(situation, UNKNOWN)
-            cosines = influences.cosines(np.frombuffer(situation, np.int32), anchors, norms)
-            return int(cosines.argmax()) if cosines.max() >= max(threshold, 1e-9) else UNKNOWN
-
-        return route
+    def _nearest(self, situation: Ints) -> int:
+        anchors, influences = self.anchors, self.influences
+        alike = 2.0 * (anchors == situation).all(axis=1)
+        if influences:
+            alike = np.maximum(
+                alike, influences.cosines(situation, anchors, influences.norms(anchors))
+            )
+        return int(alike.argmax()) if alike.max(initial=0) >= max(self.threshold, 1e-9) else UNKNOWN
 
     def score(self, query: Query, wanted: Wanted) -> Floats:
-        model = self._route(query.situation.tobytes())
+        model = self._route(query.situation)
         patches, weights = self.for_lists or self.for_ratings, self.base.ranking_weights
         if model == UNKNOWN or patches is None:
             return self.base.score(query, wanted)
@@ -152,7 +158,7 @@ class ExactFilter(Algorithm[FilterParameters]):
         return scores
 
     def rate(self, query: Query, items: Ints) -> Floats:
-        model = self._route(query.situation.tobytes())
+        model = self._route(query.situation)
         if model == UNKNOWN or self.for_ratings is None or self.base.for_ratings is None:
             return self.base.rate(query, items)
         estimates, _ = self.for_ratings.predict(model, self.base.for_ratings, query.user, items)
@@ -166,7 +172,7 @@ class SemanticFilter(ExactFilter):
     """Biased MF on the ratings from situations that move ratings alike (semantic pre-filtering).
 
     A condition's influence on a user or item is its damped mean residual from the `mean` model.
-    Codina, Ricci and Ceccaroni, 2016.
+    Codina, Ricci and Ceccaroni, 2016. Memory: as `ef`.
     """
 
     Parameters = SemanticFilterParameters
@@ -186,6 +192,7 @@ class CorrelationFilter(ExactFilter):
 
     A condition's influence on a group of items is its correlation with their ratings. Items are
     grouped by their attributes or, without any, by the global model's factors. Ferdousi et al.
+    Memory: as `ef`.
     """
 
     Parameters = CorrelationFilterParameters
@@ -213,6 +220,8 @@ def _require_capacity(data: Ratings, parameters: FilterParameters) -> None:
     cells = models * (data.n_users + data.n_items) * (parameters.factors + 1)
     remedy = "lower `max_models` or `factors`"
     require_at_most(TABLE_CELLS, cells, "factors in its local models", remedy)
+    what = "pairs of a local model and a situation"
+    require_at_most(TABLE_CELLS, models * len(data.conditions), what, "lower `max_models`")
     visits = sum(
         parameters.local_rows(len(data), n, models) * parameters.local_passes(n) * (1 + n)
         for n in {0, parameters.negatives}
@@ -220,6 +229,8 @@ def _require_capacity(data: Ratings, parameters: FilterParameters) -> None:
     require_updates(models * visits, BiasedMF.width(data, parameters))
     if isinstance(parameters, SimilarFilterParameters):
         inferred.require_few_conditions(data.dimensions)
+    if isinstance(parameters, SemanticFilterParameters):
+        require_room(data.n_users if parameters.perspective == "user" else data.n_items, data)
 
 
 def _selections(

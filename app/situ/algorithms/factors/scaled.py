@@ -2,9 +2,8 @@
 
     r̂(u,i,c) = (p[u]·q[i])·S(c, ∅)
 
-Zheng, Mobasher and Burke, 2015. ∅ is the situation of which nothing is known. S is one positive
-number for all items, so a user's order of items is the same everywhere.
-Memory: (users + items) × factors.
+∅ is the situation of which nothing is known. S is one positive number for all items, so a user's
+order of items is the same everywhere.
 """
 
 import math
@@ -120,7 +119,11 @@ class SimilarityCamf(FactorModel[ContextFactorParameters, Scaled]):
 
 
 class CamfICS(SimilarityCamf):
-    """MF scaled by one learned number per condition (independent context similarity)."""
+    """MF scaled by one learned number per condition (independent context similarity).
+
+    r̂ = (p[u]·q[i])·Π f(k, ∅). Zheng, Mobasher and Burke, 2015.
+    Memory: (users + items) × factors, plus the pairs of conditions.
+    """
 
     @classmethod
     def measure(
@@ -144,7 +147,11 @@ class CamfLCSParameters(LatentParameters, ContextFactorParameters, frozen=True):
 
 
 class CamfLCS(SimilarityCamf):
-    """MF scaled by products of learned condition vectors (latent context similarity)."""
+    """MF scaled by products of learned condition vectors (latent context similarity).
+
+    score = (p[u]·q[i])·Π v[k]·v[∅]. Zheng, Mobasher and Burke, 2015.
+    Memory: (users + items) × factors.
+    """
 
     Parameters = CamfLCSParameters
     rates = False
@@ -164,7 +171,11 @@ class CamfLCS(SimilarityCamf):
 
 
 class CamfMCS(SimilarityCamf):
-    """MF scaled by a distance between learned positions (multidimensional context similarity)."""
+    """MF scaled by a distance between learned positions (multidimensional context similarity).
+
+    score = (p[u]·q[i])·(1 − ‖z[c] − z[∅]‖). Zheng, Mobasher and Burke, 2015.
+    Memory: (users + items) × factors.
+    """
 
     rates = False
     takes_events = True

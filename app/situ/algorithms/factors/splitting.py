@@ -3,9 +3,7 @@
 For each condition, Welch's t-test compares an item's ratings under it with all its others. The
 significant condition with the largest |t| splits the item into "under it" and "otherwise", and a
 context-free model is fitted to the relabelled rows. Users are split in the same way.
-
-Baltrunas and Ricci, 2014; Zheng, Burke and Mobasher, 2014. Memory: at most twice the base model's,
-and (users + items) × conditions while fitting.
+The tests need (users + items) × conditions of memory.
 """
 
 from dataclasses import dataclass, replace
@@ -137,18 +135,30 @@ class Splitting(FactorModel[SplittingParameters, Split]):
 
 
 class UserSplitting(Splitting):
-    """MF after splitting each user in two by the condition that most changes their ratings."""
+    """MF after splitting each user in two by the condition that most changes their ratings.
+
+    Welch's t-test picks the condition. Zheng, Burke and Mobasher, 2014.
+    Memory: up to twice the base model's.
+    """
 
     splits = ("user",)
 
 
 class ItemSplitting(Splitting):
-    """MF after splitting each item in two by the condition that most changes its ratings."""
+    """MF after splitting each item in two by the condition that most changes its ratings.
+
+    Welch's t-test picks the condition. Baltrunas and Ricci, 2014.
+    Memory: up to twice the base model's.
+    """
 
     splits = ("item",)
 
 
 class UISplitting(Splitting):
-    """MF after splitting both users and items, each decided on the original ratings."""
+    """MF after splitting both users and items, each decided on the original ratings.
+
+    Welch's t-test picks the conditions. Zheng, Burke and Mobasher, 2014.
+    Memory: up to twice the base model's.
+    """
 
     splits = ("user", "item")

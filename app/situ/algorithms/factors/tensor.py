@@ -2,8 +2,7 @@
 
     r̂(u,i,c) = Σ_f p[u,f]·q[i,f]·Π_{k in c} h[k,f]
 
-Karatzoglou et al., 2010; Koren, Bell and Volinsky, 2009. h starts at and shrinks toward 1, so an
-unknown or rare condition changes little. Memory: (users + items + conditions) × factors.
+h starts at and shrinks toward 1, so an unknown or rare condition changes little.
 """
 
 import math
@@ -109,7 +108,10 @@ def _predict(user: int, situation: Ints, items: Ints, weights: Tensor) -> Floats
 
 @dataclass(frozen=True)
 class MF(FactorModel[FactorParameters, Tensor]):
-    """Plain matrix factorisation; ignores context."""
+    """Plain matrix factorisation; ignores context.
+
+    r̂ = p[u]·q[i]. Koren, Bell and Volinsky, 2009. Memory: (users + items) × factors.
+    """
 
     Parameters = FactorParameters
 
@@ -137,7 +139,11 @@ class TensorParameters(ContextFactorParameters, frozen=True):
 
 
 class TF(MF):
-    """Tensor factorisation: each condition stretches or shrinks each factor."""
+    """Tensor factorisation: each condition stretches or shrinks each factor.
+
+    r̂ = Σ_f p[u,f]·q[i,f]·Π h[k,f]. Karatzoglou et al., 2010.
+    Memory: (users + items + conditions) × factors.
+    """
 
     Parameters = TensorParameters
     reorders = True

@@ -2,8 +2,7 @@
 
     score(u,i,c) = Σ_j X[u,c,j]·W[j,i]       X[u,c,j] = the mean of u's translated rows on item j
 
-Zheng, Mobasher and Burke, 2014 and 2015. W is that of `slim`, and with no known condition so is
-the score. Memory: that of `slim`, plus users × conditions or items × conditions for such a table.
+W is that of `slim`, and with no known condition so is the score.
 """
 
 from abc import abstractmethod
@@ -67,7 +66,10 @@ class Cslim(Slim):
 
 @dataclass(frozen=True)
 class CslimC(Cslim):
-    """SLIM on a history shifted by one deviation per condition."""
+    """SLIM on a history shifted by one deviation per condition.
+
+    X = A[u,j] + Σ D[k]. Zheng, Mobasher and Burke, 2014. Memory: as `slim`.
+    """
 
     owner: ClassVar[Literal["everyone", "user", "item"]] = "everyone"
 
@@ -83,20 +85,32 @@ class CslimC(Cslim):
 
 
 class CslimCI(CslimC):
-    """SLIM on a history shifted by a deviation per rated item and condition."""
+    """SLIM on a history shifted by a deviation per rated item and condition.
+
+    X = A[u,j] + Σ D[j,k]. Zheng, Mobasher and Burke, 2014.
+    Memory: as `slim`, plus items × conditions.
+    """
 
     owner = "item"
 
 
 class CslimCU(CslimC):
-    """SLIM on a history shifted by a deviation per user and condition."""
+    """SLIM on a history shifted by a deviation per user and condition.
+
+    X = A[u,j] + Σ D[u,k]. Zheng, Mobasher and Burke, 2014.
+    Memory: as `slim`, plus users × conditions.
+    """
 
     owner = "user"
 
 
 @dataclass(frozen=True)
 class CslimICS(Cslim):
-    """SLIM on a history weighted by one learned similarity per pair of conditions."""
+    """SLIM on a history weighted by one learned similarity per pair of conditions.
+
+    X = mean v·Π f(c[t], x[t]). Zheng, Mobasher and Burke, 2015.
+    Memory: as `slim`, plus the pairs of conditions.
+    """
 
     translation: Scaling
 
@@ -113,7 +127,10 @@ class CslimLCSParameters(LatentParameters, CslimParameters, frozen=True):
 
 
 class CslimLCS(CslimICS):
-    """SLIM on a history weighted by products of learned condition vectors."""
+    """SLIM on a history weighted by products of learned condition vectors.
+
+    X = mean v·Π h[c[t]]·h[x[t]]. Zheng, Mobasher and Burke, 2015. Memory: as `slim`.
+    """
 
     Parameters = CslimLCSParameters
 
@@ -124,7 +141,10 @@ class CslimLCS(CslimICS):
 
 
 class CslimMCS(CslimICS):
-    """SLIM on a history weighted by distances between learned positions of situations."""
+    """SLIM on a history weighted by distances between learned positions of situations.
+
+    X = mean v·(1 − ‖z[c] − z[x]‖). Zheng, Mobasher and Burke, 2015. Memory: as `slim`.
+    """
 
     @classmethod
     def start(cls, data: Ratings, parameters: CslimParameters, rng: np.random.Generator) -> Scaling:
@@ -136,7 +156,10 @@ class CslimWJCSParameters(CslimParameters, frozen=True):
 
 
 class CslimWJCS(CslimICS):
-    """SLIM on a history weighted by matching conditions, with a learned weight per dimension."""
+    """SLIM on a history weighted by matching conditions, with a learned weight per dimension.
+
+    X = mean v·(φ + (1 − φ)·J(c,x)). Zheng, Mobasher and Burke, 2015. Memory: as `slim`.
+    """
 
     Parameters = CslimWJCSParameters
 

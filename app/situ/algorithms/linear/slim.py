@@ -4,7 +4,7 @@
                                          ½‖A − AW‖² + ½λ₂‖W‖² + λ₁‖W‖₁
 
 A holds a user's mean rating of an item as a strength from 0.2 to 1, and 0 where there is none.
-Ning and Karypis, 2011. Memory: at most items × `candidates`, and up to 512 MB while fitting.
+Fitting keeps up to 512 MB of AᵀA.
 """
 
 from dataclasses import dataclass, replace
@@ -124,7 +124,10 @@ def _product(head: Floats, by_item: Sparse, first: int, second: int) -> np.float
 
 @dataclass(frozen=True)
 class Slim(Algorithm[SlimParameters]):
-    """Learned item-to-item weights applied to the user's history (SLIM); ignores context."""
+    """Learned item-to-item weights applied to the user's history (SLIM); ignores context.
+
+    score(u,i) = Σ_j A[u,j]·W[j,i]. Ning and Karypis, 2011. Memory: items × `candidates`.
+    """
 
     Parameters = SlimParameters
     rates = False

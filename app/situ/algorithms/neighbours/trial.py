@@ -79,6 +79,7 @@ def _affordable(
     per_held_row = on_item + np.minimum(on_item, neighbours) * usual
     visits = np.bincount(rest.users, on_item[rest.items], n_users) + n_users * (1.0 + objectives)
     visits += np.bincount(held.users, per_held_row[held.items], n_users)
+    visits *= max(1, len(rest.dimensions) / 16)
     asked = np.diff(held.starts)
     users = rng.permutation(np.flatnonzero((asked > 0) & (own > 0) & (visits < _MOST_VISITS / 10)))
     before = asked[users].cumsum() - asked[users]
