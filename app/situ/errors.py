@@ -32,6 +32,10 @@ class NotFound(SituError):
     """The thing asked for does not exist."""
 
 
+class TooMany(SituError):
+    """More work has been asked for than may wait."""
+
+
 class Unavailable(SituError):
     """The request is sound, but cannot be answered now."""
 

@@ -194,3 +194,24 @@ def test_a_slow_question_does_not_stall_the_others(served, monkeypatch):
     assert slow.is_alive()
     release.set()
     slow.join()
+
+
+def test_the_short_way_and_fastapis_own_give_the_same_bytes(served):
+    questions = {
+        "recommendations": {
+            "user": 7,
+            "context": {"Weather": " SUN", "mood": None},
+            "n": "3",
+            "explain": True,
+        },
+        "predictions": {"user": "u0", "items": [1.0, "a-sun-0"]},
+        "ratings": [{"user": "u0", "item": "é", "rating": 4, "timestamp": 1700000000}],
+        "events": {"user": "u0", "item": "i", "context": {"nothing": None}},
+    }
+    for path, body in questions.items():
+        short, long = (
+            served.post(f"/v1/{path}", json=body, headers={"Content-Type": kind})
+            for kind in ("application/json", "application/json; charset=utf-8")
+        )
+        assert short.is_success
+        assert (short.status_code, short.content) == (long.status_code, long.content)

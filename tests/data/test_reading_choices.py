@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 
 import situ
 from situ.data import values
-from situ.data.files import formats
 from situ.data.reading import ReadOptions, read_table
 from situ.data.table import Table
 
@@ -195,7 +194,7 @@ def test_json_lines_with_ever_new_keys_are_refused(read):
 
 
 def test_a_file_that_is_too_large_unpacked_is_refused(tmp_path, monkeypatch):
-    monkeypatch.setattr(formats, "MAX_BYTES", 100_000)
+    monkeypatch.setattr("situ.limits.FILE_BYTES", 100_000)
     frame = pd.DataFrame({"user": "u", "item": ["a"] * 30_000})
     frame.to_csv(tmp_path / "plain.csv", index=False)
     (tmp_path / "two.csv.gz").write_bytes(gzip.compress(b"u,a\n" * 20_000) * 2)

@@ -124,7 +124,7 @@ def test_schemathesis_finds_no_server_error_and_no_undocumented_reply(stocked):
     server = stocked.serve("--no-worker")
     checks = "not_a_server_error,status_code_conformance,content_type_conformance"
     checks += ",response_schema_conformance"
-    # Queued trainings past their limit get a 503, and each upload starts a process.
+    # Uploads get fewer examples, since each starts a process.
     rounds = {"--exclude-path-regex": 25 * ROUNDS, "--include-path-regex": 5}
     for selection, examples in rounds.items():
         command = [
@@ -140,7 +140,7 @@ def test_schemathesis_finds_no_server_error_and_no_undocumented_reply(stocked):
             "--phases",
             "examples,coverage,fuzzing",
             selection,
-            "imports|trainings$",
+            "imports",
         ]
         done = subprocess.run(
             command, cwd=stocked.folder, capture_output=True, text=True, timeout=3000

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 import sqlalchemy as sa
 
+import situ
 from situ.data.ratings import Scale
 from situ.data.read_options import ReadOptions
 from situ.errors import InvalidInput
@@ -175,6 +176,7 @@ def test_the_backup_restores_everything_exactly(api, other, tmp_path):
 
     backup = tmp_path / "backup.parquet"
     assert export_file(api.database, backup) == 7
+    assert sorted(situ.read_ratings(backup)["rating"]) == [1.1, 3, 3, 4.1, 5.1]
     assert import_file(other, backup, ReadOptions()).stored == 7
     everything = (
         "state",
@@ -201,3 +203,14 @@ def test_an_empty_database_can_be_backed_up(api, other, tmp_path):
     assert export_file(api.database, tmp_path / "empty.csv") == 0
     export_file(api.database, tmp_path / "empty.parquet")
     assert import_file(other, tmp_path / "empty.parquet", ReadOptions()).rows == 0
+
+
+def test_a_dimension_that_the_database_knows_is_not_screened_out(api, tmp_path):
+    rows = pd.DataFrame({"user": range(50), "item": "i", "rating": 3, "heat": np.arange(50) / 7})
+    rows.to_csv(tmp_path / "heat.csv", index=False)
+    assert "Left out 'heat'" in str(
+        import_file(api.database, tmp_path / "heat.csv", ReadOptions(), dry_run=True)
+    )
+    api.ok("PUT", "/v1/context", {"dimension": "heat", "kind": "number"})
+    import_file(api.database, tmp_path / "heat.csv", ReadOptions())
+    assert all("heat" in context for *_, context in api.stored())

@@ -13,7 +13,9 @@ from situ.storage.database import Database
 @pytest.mark.on_both
 def test_the_migrations_build_the_declared_schema(database):
     with database.reading() as tx:
-        assert compare_metadata(MigrationContext.configure(tx), tables.metadata) == []
+        built = MigrationContext.configure(tx)
+        assert compare_metadata(built, tables.metadata) == []
+        assert built.get_current_revision() == tables.REVISION
 
 
 @pytest.mark.on_both

@@ -1,5 +1,6 @@
 """Settings, the gate, rollback, pruning and erasure."""
 
+from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -73,17 +74,11 @@ def test_the_gate_rejects_a_clearly_worse_fit_and_passes_a_sound_one(api, monkey
 
     def scrambled(data, recipe):
         rows = data.ratings.rows
-        rows["rating"] = np.random.default_rng(0).permutation(rows["rating"])
-        return sound(data, recipe)
+        rows = rows.assign(rating=np.random.default_rng(0).permutation(rows["rating"]))
+        return sound(data._replace(ratings=replace(data.ratings, rows=rows)), recipe)
 
     with monkeypatch.context() as patched:
-        patched.setattr(
-            gate,
-            "fit",
-            lambda data, recipe: scrambled(
-                data._replace(ratings=data.ratings.take(np.ones(len(data.ratings), bool))), recipe
-            ),
-        )
+        patched.setattr(gate, "fit", scrambled)
         rejected = api.train()
     assert (rejected.status, serving(api)) == ("rejected", 2)
     assert "clearly worse" in rejected.reason

@@ -5,8 +5,10 @@ from functools import cache, partial
 from importlib.metadata import version
 
 from fastapi import FastAPI
+from fastapi.routing import APIRoute
 
 from situ.api import openapi
+from situ.api.express import Express
 from situ.api.guard import Guard
 from situ.api.observer import Observer
 from situ.api.problems import report_problems
@@ -29,12 +31,18 @@ def create_app(settings: Settings) -> FastAPI:
         lifespan=lambda _: service.running(),
         generate_unique_id_function=lambda route: route.name,
         redoc_url=None,
+        telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.state.service = service
     for routes in (answers, ratings, items, context, imports, models, health):
         app.include_router(routes.router)
     mount_console(app)
     report_problems(app)
+    busiest = (answers.recommend, answers.predict, ratings.add_ratings, ratings.add_events)
+    declared = [*answers.router.routes, *ratings.router.routes]
+    app.add_middleware(
+        Express, routes=[r for r in declared if isinstance(r, APIRoute) and r.endpoint in busiest]
+    )
     app.add_middleware(Guard, settings=settings)
     app.add_middleware(Observer, metrics=service.metrics, access_log=settings.access_log)
     app.openapi = cache(partial(openapi.document, app))  # type: ignore[method-assign]

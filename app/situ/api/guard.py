@@ -16,7 +16,7 @@ _SMALL_BODY = 65_536
 
 
 class Guard:
-    """Plain ASGI, which costs a tenth of a middleware function."""
+    """Plain ASGI, which costs a tenth of a middleware function. It leaves the body in the scope."""
 
     def __init__(self, app: ASGIApp, settings: Settings) -> None:
         self._app = app
@@ -58,6 +58,7 @@ class Guard:
         return None
 
     async def _admit(self, scope: Scope, body: bytes, receive: Receive, send: Send) -> None:
+        scope["body"] = body
         unread: list[Message] = [{"type": "http.request", "body": body}]
 
         async def replay() -> Message:

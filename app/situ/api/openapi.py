@@ -17,6 +17,7 @@ _ERRORS = {
     "413": "The body is too large.",
     "415": "The body is of the wrong type.",
     "422": "A value is not allowed; `field` names it.",
+    "429": "Too many trainings are waiting.",
     "503": "It cannot be answered now; see `Retry-After`.",
 }
 

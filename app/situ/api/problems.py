@@ -8,7 +8,7 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, Field
 from starlette.exceptions import HTTPException
 
-from situ.errors import InvalidInput, NotFound, SituError, explain
+from situ.errors import InvalidInput, NotFound, SituError, TooMany, explain
 
 MEDIA_TYPE = "application/problem+json"
 
@@ -35,12 +35,16 @@ def problem(status: int, detail: str, field: str | None = None, headers: Any = N
     return Response(body.model_dump_json(exclude_none=True), status, headers, MEDIA_TYPE)
 
 
+def problem_for(error: SituError) -> Response:
+    if isinstance(error, InvalidInput):
+        return problem(422, str(error), error.field)
+    return problem({NotFound: 404, TooMany: 429}.get(type(error), 503), str(error))
+
+
 def report_problems(app: FastAPI) -> None:
     @app.exception_handler(SituError)
     async def refused(_: Request, error: SituError) -> Response:
-        if isinstance(error, InvalidInput):
-            return problem(422, str(error), error.field)
-        return problem(404 if isinstance(error, NotFound) else 503, str(error))
+        return problem_for(error)
 
     @app.exception_handler(RequestValidationError)
     async def invalid(request: Request, error: RequestValidationError) -> Response:

@@ -52,7 +52,7 @@ def _plain(schema: dict[str, Any]) -> dict[str, Any]:
     """The first of a field's forms, since a query holds no null and its numbers are text."""
     while "anyOf" in schema:
         schema = schema["anyOf"][0]
-    return schema
+    return {key: value for key, value in schema.items() if key != "maxItems"}  # A URL holds fewer.
 
 
 def _nested(fields: dict[str, Any], group: str) -> dict[str, Any]:

@@ -7,7 +7,6 @@ capitals no dimension can have.
 import os
 from dataclasses import replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 import pandas as pd
@@ -16,6 +15,7 @@ from pyarrow import parquet
 
 from situ.data.table import Table
 from situ.data.values import Kind
+from situ.data.writing import drafted
 from situ.errors import InvalidInput
 
 BOOKKEEPING = {"utc_offset": "UtcOffset", "imported": "Imported", "id": "EventId"}
@@ -54,18 +54,24 @@ def from_columns(frame: pd.DataFrame, kinds: dict[str, Kind]) -> Table:
     return replace(table, rows=rows)
 
 
+def read_ratings(path: str | os.PathLike[str]) -> Table:
+    """A backup's ratings or, if it has none, its events."""
+    frame = read_rows(path)
+    numeric: dict[str, Kind] = dict.fromkeys(
+        frame.columns, "number"
+    )  # Lifts a limit that held on writing.
+    table = replace(from_columns(frame, numeric), kinds={})
+    rated = table.rows["rating"].notna().to_numpy()
+    rows = table.rows[rated] if rated.any() else table.rows.drop(columns="rating")
+    return replace(table, rows=rows.drop(columns=["imported", "id"]))
+
+
 def write(path: Path, frame: pd.DataFrame, rest: bytes) -> None:
     """The file appears only once it is complete."""
     rows = pa.Table.from_pandas(frame, preserve_index=False)
-    try:
-        with TemporaryDirectory(prefix=".situ-", dir=path.parent) as folder:
-            draft = Path(folder) / path.name
-            with parquet.ParquetWriter(draft, rows.schema) as writer:
-                writer.write_table(rows)
-                writer.add_key_value_metadata({_KEY: rest})
-            draft.replace(path)
-    except OSError as error:
-        raise InvalidInput(f"{path} cannot be written: {error.strerror or error}.") from None
+    with drafted(path) as draft, parquet.ParquetWriter(draft, rows.schema) as writer:
+        writer.write_table(rows)
+        writer.add_key_value_metadata({_KEY: rest})
 
 
 def read_rest(path: str | os.PathLike[str]) -> bytes | None:

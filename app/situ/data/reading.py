@@ -1,7 +1,7 @@
 """Files of ratings and events."""
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 import pandas as pd
 
 from situ import limits
+from situ.data import backups
 from situ.data.files import dates, formats, layouts, names, numbers, screening, traces
 from situ.data.files.cells import Cells, Column, known_sample, mostly, rewrite
 from situ.data.files.roles import check_events, find_roles
@@ -25,6 +26,10 @@ _DEFAULTS = ReadOptions()
 _LINES_NAMED = 10
 _LINES_LISTED = 100
 _CONDITIONS_NAMED = 6
+
+
+Known = Mapping[str, Kind | None]
+"""The dimensions that a database has, with their kinds. Columns of these names are not screened."""
 
 
 class Reading(NamedTuple):
@@ -46,8 +51,13 @@ def read_ratings(path: str | os.PathLike[str], **options: Any) -> pd.DataFrame:
     return frame
 
 
-def read_table(path: str | os.PathLike[str], options: ReadOptions = _DEFAULTS) -> Reading:
+def read_table(
+    path: str | os.PathLike[str], options: ReadOptions = _DEFAULTS, known: Known | None = None
+) -> Reading:
     """Read a file of ratings or events, in the format that its suffix says."""
+    if backups.read_rest(path):
+        table = backups.read_ratings(path)
+        return Reading(table, _describe(table))
     with _cells_of(Path(path), options) as cells:
         cells.frame = cells.frame.rename(columns=names.untyped)
         if cells.frame.columns.has_duplicates:
@@ -57,7 +67,7 @@ def read_table(path: str | os.PathLike[str], options: ReadOptions = _DEFAULTS) -
         if not len(cells.frame):
             _settle_faults(cells, options)
             raise InvalidInput("The file has a header, but no rows.")
-        frame, kinds = _interpret(cells, options)
+        frame, kinds = _interpret(cells, options, known or {})
         try:
             table = Table.from_frame(frame, kinds)
         except BadRows as bad:
@@ -90,13 +100,20 @@ def _cells_of(path: Path, options: ReadOptions) -> Iterator[Cells]:
         raise InvalidInput(f"{path.name}: {error}", error.field) from None
 
 
-def _interpret(cells: Cells, options: ReadOptions) -> tuple[pd.DataFrame, dict[str, Kind]]:
+def _interpret(
+    cells: Cells, options: ReadOptions, known: Known
+) -> tuple[pd.DataFrame, dict[str, Kind]]:
     """The columns that `Table.from_frame` takes, with numbers and dates in standard form."""
     columns = list(cells.frame.columns)
     kinds = {names.find(name, columns, "--kind"): kind for name, kind in options.kinds.items()}
     asked = [names.find(name, columns, "--context") for name in options.context or ()]
     claimed = list(dict.fromkeys([*asked, *kinds]))
     roles = find_roles(cells.frame, claimed, options)
+    if options.context is None:
+        claimed += [
+            name for name in columns if name in known and name not in (*claimed, *roles.values())
+        ]
+    kinds = {name: kind for name in claimed if (kind := known.get(name))} | kinds
     if "rating" not in roles and not options.events:
         check_events(cells.frame.drop(columns=[*roles.values(), *claimed]))
     found = ", ".join(f"{role} from {name!r}" for role, name in roles.items())

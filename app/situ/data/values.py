@@ -29,6 +29,7 @@ _UNSTORABLE = re.compile("[\0\ud800-\udfff]")
 _UNIX_TIME = re.compile(r"(?P<seconds>\d{9,10}(\.\d+)?)|\d{12,13}")
 _CLOCK_SKEW = timedelta(minutes=5)
 _LARGEST_RATING = 1e9
+_REMEMBERED_WIDTH = 16
 
 
 class Rating(NamedTuple):
@@ -86,10 +87,22 @@ def clean_context(context: Mapping[Any, object] | None) -> Context:
     """A situation, without its unknown conditions."""
     if context is None:
         return {}
-    if not isinstance(context, Mapping):
+    if not isinstance(context, dict | Mapping):
         raise InvalidInput("A context must map dimensions to conditions.")
-    cleaned = zip(clean_dimensions(context), map(clean_condition, context.values()), strict=True)
+    pairs = tuple(context.items())
+    plain = len(pairs) <= _REMEMBERED_WIDTH and all(
+        type(k) is type(v) is str and len(k + v) < 100 for k, v in pairs
+    )
+    return dict((_remembered_pairs if plain else _clean_pairs)(pairs))
+
+
+def _clean_pairs(pairs: tuple[tuple[object, object], ...]) -> Context:
+    names = clean_dimensions(name for name, _ in pairs)
+    cleaned = zip(names, (clean_condition(value) for _, value in pairs), strict=True)
     return {name: condition for name, condition in cleaned if condition is not None}
+
+
+_remembered_pairs = lru_cache(maxsize=2048)(_clean_pairs)  # Requests repeat few situations.
 
 
 def clean_dimensions(names: Iterable[object]) -> list[str]:

@@ -12,6 +12,7 @@ from situ.algorithms.profiles import Profile
 from situ.data.table import Table
 from situ.data.tally import split_by_time
 from situ.data.values import Context, Event, Exclude, Rating, moment
+from situ.data.vocabulary import Vocabulary
 from situ.evaluation.metrics import ListQuality, list_quality
 
 Protocol = Literal["any", "liked", "new"]
@@ -50,11 +51,13 @@ def judge(
     protocol: Protocol = "liked",
     liked: float | None = None,
     n: int = 10,
+    within: Vocabulary | None = None,
 ) -> Judgement:
     """Measure a model's ratings, and its list of n items for each user and situation in `test`.
 
     Users have the history that the model was trained on, or the one in `histories`. An item that
-    the model does not know, or must exclude, is no hit. `liked` defaults to the model's own.
+    the model must exclude is no hit, nor is one outside `within`. That and `liked` default to the
+    model's own; two models are compared fairly only if both are the same.
     """
     cases = list(_cases(model, test, histories))
     rated = "rating" in test.rows
@@ -65,6 +68,7 @@ def judge(
         n,
         exclude="rated" if protocol == "new" else "situation",
         liked=threshold if rated and protocol == "liked" else None,
+        within=within or model.items,
     )
     if not (rated and model.rates and cases):
         return lists
@@ -116,11 +120,16 @@ def _judge_ratings(model: Model, cases: list[_Case]) -> Judgement:
 
 
 def _judge_lists(
-    model: Model, cases: list[_Case], n: int, exclude: Exclude, liked: float | None
+    model: Model,
+    cases: list[_Case],
+    n: int,
+    exclude: Exclude,
+    liked: float | None,
+    within: Vocabulary,
 ) -> Judgement:
     users, qualities, shown = [], [], set()
     for case in cases:
-        if relevant := _relevant(model, case, exclude, liked):
+        if relevant := {i for i in _relevant(model, case, exclude, liked) if i in within}:
             ranked = model.rank(case.profile, case.context, n, exclude, when=case.when)
             listed = [entry.item for entry in ranked]
             users.append(case.user)
@@ -135,9 +144,9 @@ def _judge_lists(
 
 
 def _relevant(model: Model, case: _Case, exclude: Exclude, liked: float | None) -> set[str]:
-    """The test items that the list could hold, and should."""
+    """The test items that the list may hold, and should."""
     indices, barred = case.profile.excluded(case.context, exclude)
     barred |= {model.items.names[index] for index in indices.tolist()}
     # A model rounds its ratings and `liked` to 32 bits, and equal must stay equal.
     wanted = case.items if liked is None else case.items[case.ratings.astype(np.float32) >= liked]
-    return {item for item in wanted if item in model.items} - barred
+    return set(wanted) - barred

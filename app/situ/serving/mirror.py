@@ -45,7 +45,8 @@ class Mirror:
             raise NotFound(f"There is no model {name!r}; choose from: {', '.join(self._wanted)}.")
         if self._wanted[name] is not None:
             raise Unavailable(self._problems.get(name, f"The model {name!r} is being loaded."))
-        raise Unavailable(
+        # The service is unavailable only if it lacks its default; any other is just not there yet.
+        raise (NotFound if self.lives and name != "default" else Unavailable)(
             f"The model {name!r} is not trained yet: store some ratings, "
             "then run `situ train` or POST /v1/trainings."
         )

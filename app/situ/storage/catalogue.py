@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from sqlalchemy import Connection, select
+from sqlalchemy import Connection, bindparam, select
 
 from situ.data.items import Attributes, Item
 from situ.storage import changes
@@ -12,6 +12,7 @@ from situ.storage.tables import items
 
 _IDS_PER_QUERY = 10_000
 _ITEMS = select(items.c.item_id, items.c.title, items.c.attributes, items.c.hidden)
+_CHANGED = _ITEMS.where(items.c.change > bindparam("since"))
 
 
 @dataclass
@@ -43,7 +44,7 @@ def put(tx: Connection, entries: Sequence[Item], overwrite: bool = True) -> int:
             after[entry.item] = amended._replace(title=amended.title or None)
     changed = [entry for entry in after.values() if entry != before.get(entry.item)]
     if changed:
-        change, statement = changes.record(tx), insert(tx, items)
+        change, statement = changes.record(tx), insert(tx.dialect.name, items)
         tx.execute(
             statement.on_conflict_do_update(
                 index_elements=["item_id"], set_=dict(statement.excluded.items())
@@ -54,7 +55,7 @@ def put(tx: Connection, entries: Sequence[Item], overwrite: bool = True) -> int:
 
 
 def changed_since(tx: Connection, change: int) -> list[Item]:
-    return [Item(*row) for row in tx.execute(_ITEMS.where(items.c.change > change))]
+    return [Item(*row) for row in tx.execute(_CHANGED, {"since": change})]
 
 
 def page(tx: Connection, item: str | None, limit: int, cursor: str | None) -> ItemsPage:

@@ -161,7 +161,7 @@ def _move_ratings(tx: Connection) -> None:
         .subquery()
     )
     names = ratings.c.keys()
-    copy = insert(tx, ratings).from_select(
+    copy = insert(tx.dialect.name, ratings).from_select(
         names, select(*moved.c[*names]).where(moved.c.place == 1)
     )
     new = copy.excluded

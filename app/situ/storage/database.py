@@ -10,8 +10,13 @@ from sqlalchemy import Connection, exc
 from sqlalchemy.dialects import postgresql, sqlite
 
 from situ.errors import InvalidInput, SituError, Unavailable
+from situ.storage.tables import REVISION
+
+Block = Any
+"""Rows × columns, as a NumPy array of objects."""
 
 _WAIT_SECONDS = 5
+_ROWS_PER_INSERT = 500
 _MIGRATION_LOCK = 0x73697475  # "situ"
 
 
@@ -60,14 +65,14 @@ class Database:
 
     def migrate(self) -> None:
         """Bring the schema up to date. Of several processes that start together, one does."""
-        from alembic import command, config, migration, script, util
-
-        settings = config.Config()
-        settings.set_main_option("script_location", "situ.migrations:")
-        newest = script.ScriptDirectory.from_config(settings).get_current_head()
         with self.connect() as tx:
-            if migration.MigrationContext.configure(tx).get_current_revision() == newest:
+            versions = sa.text("SELECT version_num FROM alembic_version")
+            if sa.inspect(tx).has_table("alembic_version") and tx.scalar(versions) == REVISION:
                 return
+            from alembic import command, config, util  # Slow to import.
+
+            settings = config.Config()
+            settings.set_main_option("script_location", "situ.migrations:")
             if self._sqlite:
                 self.lock(tx)
             else:
@@ -83,7 +88,7 @@ class Database:
 
     @contextmanager
     def staged(
-        self, table: sa.Table, names: list[str], rows: Iterable[Sequence[object]]
+        self, table: sa.Table, names: list[str], blocks: Iterable[Block]
     ) -> Iterator[Connection]:
         """Fill a temporary table by the fastest route, and only then take the write lock."""
         with self.connect() as tx:
@@ -92,7 +97,7 @@ class Database:
                 if self._sqlite:
                     tx.exec_driver_sql("PRAGMA cache_size = -262144")
                     tx.exec_driver_sql("BEGIN")
-                self._copy(tx, table, names, rows)
+                self._copy(tx, table, names, blocks)
                 tx.commit()
                 self.lock(tx)
                 yield tx
@@ -101,31 +106,37 @@ class Database:
                 tx.invalidate()  # Closing the connection drops the table and the large cache.
 
     def _copy(
-        self, tx: Connection, table: sa.Table, names: list[str], rows: Iterable[Sequence[object]]
+        self, tx: Connection, table: sa.Table, names: list[str], blocks: Iterable[Block]
     ) -> None:
         cursor: Any = tx.connection.cursor()
         target = f"{table.name} ({', '.join(names)})"
         try:
             if self._sqlite:
-                marks = ", ".join("?" * len(names))
-                cursor.executemany(f"INSERT INTO {target} VALUES ({marks})", rows)
+                marks = f"({', '.join('?' * len(names))})"
+                for block in blocks:
+                    for start in range(0, len(block), _ROWS_PER_INSERT):
+                        rows = block[start : start + _ROWS_PER_INSERT]
+                        values = ", ".join([marks] * len(rows))
+                        cursor.execute(
+                            f"INSERT INTO {target} VALUES {values}", rows.ravel().tolist()
+                        )
             else:
                 with cursor.copy(f"COPY {target} FROM STDIN") as copy:
-                    for row in rows:
+                    for row in (row for block in blocks for row in block.tolist()):
                         copy.write_row(row)
         except tx.dialect.loaded_dbapi.OperationalError as error:
             raise exc.OperationalError(None, None, error) from error
 
 
-def insert(tx: Connection, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
+def insert(dialect: str, table: sa.Table) -> sqlite.Insert | postgresql.Insert:
     """An INSERT that can say what happens on a conflict."""
-    return sqlite.insert(table) if tx.dialect.name == "sqlite" else postgresql.insert(table)
+    return sqlite.insert(table) if dialect == "sqlite" else postgresql.insert(table)
 
 
 def insert_new(tx: Connection, table: sa.Table, rows: Sequence[dict[str, Any]]) -> None:
     """Insert the rows whose keys are not there yet."""
     if rows:
-        tx.execute(insert(tx, table).on_conflict_do_nothing(), rows)
+        tx.execute(insert(tx.dialect.name, table).on_conflict_do_nothing(), rows)
 
 
 def _engine(text: str) -> sa.Engine:

@@ -7,7 +7,7 @@ from situ.data import backups, items
 from situ.data.ratings import Scale
 from situ.data.reading import ReadOptions, read_cells, read_table
 from situ.data.writing import write_table
-from situ.storage import backup, catalogue, snapshot
+from situ.storage import backup, catalogue, context, snapshot
 from situ.storage.database import Database
 from situ.storage.importing import import_table
 from situ.storage.receipts import Imported
@@ -29,7 +29,9 @@ def import_file(
     if description := backups.read_rest(path):
         restored = backup.restore(database, path, description, dry_run)
         return replace(restored, notes=[f"{path.name} is a backup of situ."])
-    table, notes = read_table(path, options)
+    with database.reading() as tx:
+        known = context.all_dimensions(tx)
+    table, notes = read_table(path, options, known)
     imported = import_table(database, table, Scale(*scale) if scale else None, dry_run)
     return replace(imported, notes=notes)
 
@@ -49,7 +51,8 @@ def export_file(database: Database, path: Path, events: bool = False) -> int:
 
 
 def _import_items(database: Database, path: Path, options: ReadOptions, dry_run: bool) -> Imported:
-    entries = items.from_frame(read_cells(path, options), options.item)
+    cells = read_cells(path, options)
+    entries = items.from_frame(cells, options.item)
     with database.writing() as tx:
         stored = catalogue.put(tx, entries)
         if dry_run:
@@ -62,5 +65,9 @@ def _import_items(database: Database, path: Path, options: ReadOptions, dry_run:
         repeats=len(entries) - distinct,
         stored=stored,
         superseded=distinct - stored,
-        notes=[f"Items with a title: {titled:,}.", f"Attributes: {', '.join(names) or 'none'}."],
+        notes=[
+            *cells.attrs["notes"],
+            f"Items with a title: {titled:,}.",
+            f"Attributes: {', '.join(names) or 'none'}.",
+        ],
     )

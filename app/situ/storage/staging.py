@@ -14,7 +14,7 @@ from situ.data.arrays import Longs
 from situ.data.table import Table
 from situ.data.values import digest, microseconds, situation_key
 from situ.storage import changes, context
-from situ.storage.database import Database, insert
+from situ.storage.database import Block, Database, insert
 from situ.storage.tables import erasures, events, ratings
 
 _CHUNK_ROWS = 100_000
@@ -32,8 +32,9 @@ def stage(database: Database, table: Table) -> AbstractContextManager[Connection
     user_keys = np.array(list(map(digest, rows["user_id"].cat.categories)), np.int64)
     rows["user_key"] = user_keys[rows["user_id"].cat.codes]
     # An index takes rows fastest in the order of its key.
-    rows = rows.sort_values([n for n in ("user_id", "id", "item_id", "situation_id") if n in rows])
-    return database.staged(_staged(), list(rows.columns), _tuples(rows))
+    second = rows["id"].fillna(0) if "id" in rows else rows["item_id"].cat.codes
+    rows = rows.iloc[np.lexsort((second, rows["user_id"].cat.codes))]
+    return database.staged(_staged(), list(rows.columns), _blocks(rows))
 
 
 def merge(tx: Connection, table: Table, restoring: bool = False) -> tuple[int, list[str]]:
@@ -68,10 +69,19 @@ def _staged() -> sa.Table:
     return sa.Table("staged", sa.MetaData(), *columns, prefixes=["TEMPORARY"])
 
 
-def _tuples(rows: pd.DataFrame) -> Iterator[tuple[Any, ...]]:
+def _blocks(rows: pd.DataFrame) -> Iterator[Block]:
+    """Each id becomes Python's text once, not once per row."""
+    ids = {name: rows[name].cat.categories.to_numpy(object) for name in ("user_id", "item_id")}
     for start in range(0, len(rows), _CHUNK_ROWS):
         chunk = rows.iloc[start : start + _CHUNK_ROWS]
-        yield from zip(*(chunk[n].to_numpy(object, na_value=_NULL) for n in chunk), strict=True)
+        yield np.column_stack(
+            [
+                ids[name][chunk[name].cat.codes]
+                if name in ids
+                else chunk[name].to_numpy(object, na_value=_NULL)
+                for name in rows.columns
+            ]
+        )
 
 
 def _insert(tx: Connection, target: sa.Table) -> Any:
@@ -89,7 +99,7 @@ def _insert(tx: Connection, target: sa.Table) -> Any:
     }
     names = target.c.keys()
     belongs = staged.id.is_(None) if target is ratings else staged.id.is_not(None)
-    return insert(tx, target).from_select(
+    return insert(tx.dialect.name, target).from_select(
         names, select(*[values[n] for n in names]).where(belongs, ~erased)
     )
 

@@ -19,6 +19,9 @@ from sqlalchemy import (
 
 from situ.data.values import EPOCH, microseconds
 
+REVISION = "0001"
+"""The newest migration."""
+
 # Compared byte by byte, so that both databases order and page through ids alike.
 Name = Text().with_variant(Text(collation="C"), "postgresql")
 

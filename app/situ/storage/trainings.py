@@ -7,8 +7,7 @@ from typing import Any, Literal
 
 from sqlalchemy import ColumnElement, Connection, delete, func, select, update
 
-from situ import limits
-from situ.errors import NotFound, Unavailable
+from situ.errors import NotFound
 from situ.storage.tables import folders, trainings, versions
 
 Status = Literal["queued", "running", "succeeded", "rejected", "failed"]
@@ -71,8 +70,6 @@ def enqueue(
     algorithm: str | None = None,
     parameters: dict[str, Any] | None = None,
 ) -> Training:
-    if len(pending(tx)) >= limits.QUEUED_TRAININGS:
-        raise Unavailable(f"{limits.QUEUED_TRAININGS} trainings are waiting; is a worker running?")
     new = trainings.insert().values(
         model=model,
         cause=cause,

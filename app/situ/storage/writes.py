@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Sequence
 from datetime import UTC, datetime
+from functools import cache
 from typing import Any
 
 import sqlalchemy as sa
@@ -121,7 +122,9 @@ class _Batch:
         users = []
         for statement, pending in ((_upsert_ratings, self.ratings), (_add_events, self.events)):
             if pending:
-                for key in tx.execute(statement(tx), [row for row, _ in pending.values()]):
+                for key in tx.execute(
+                    statement(tx.dialect.name), [row for row, _ in pending.values()]
+                ):
                     receipt = pending[tuple(key)][1]
                     receipt.stored += 1
                     receipt.superseded -= 1
@@ -130,8 +133,9 @@ class _Batch:
             changes.record(tx, users)
 
 
-def _upsert_ratings(tx: Connection) -> sa.Executable:
-    statement = insert(tx, ratings)
+@cache
+def _upsert_ratings(dialect: str) -> sa.Executable:
+    statement = insert(dialect, ratings)
     new, old = statement.excluded, ratings.c
     # Between two arrival times the order of commits decides, whatever the hosts' clocks say.
     both_untimed = new.utc_offset.is_(None) & old.utc_offset.is_(None)
@@ -142,5 +146,6 @@ def _upsert_ratings(tx: Connection) -> sa.Executable:
     ).returning(*ratings.primary_key)
 
 
-def _add_events(tx: Connection) -> sa.Executable:
-    return insert(tx, events).on_conflict_do_nothing().returning(*events.primary_key)
+@cache
+def _add_events(dialect: str) -> sa.Executable:
+    return insert(dialect, events).on_conflict_do_nothing().returning(*events.primary_key)

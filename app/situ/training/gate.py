@@ -18,7 +18,7 @@ from situ.storage.snapshot import Snapshot
 
 _FEWEST_HELD_OUT = 20
 _MOST_HELD_OUT = 2_000
-_CONFIDENCE = 0.99
+_CONFIDENCE = 0.95
 _TOLERATED_LOSS = 0.05
 _BETTER = {"ndcg": 1, "mae": -1}
 
@@ -51,7 +51,7 @@ def examine(data: Snapshot, recipe: Recipe, live: Live | None) -> Verdict:
     if size < _FEWEST_HELD_OUT:
         return Verdict({}, "There are too few rows to measure it.")
     held_out = np.zeros(len(source), bool)
-    size = min(size, _MOST_HELD_OUT, max(len(source) // 10, _FEWEST_HELD_OUT))
+    size = min(size, _MOST_HELD_OUT)
     held_out[np.random.default_rng(0).choice(pool, size, replace=False)] = True
     test, rest = source.take(held_out), source.take(~held_out)
     known = data._replace(ratings=rest) if source is data.ratings else data._replace(events=rest)
@@ -62,7 +62,7 @@ def examine(data: Snapshot, recipe: Recipe, live: Live | None) -> Verdict:
     if not (live and compared):
         return Verdict(figures, "There are too few new rows to compare it." if live else "")
     histories = _histories(known, test.rows["user"].unique().tolist())
-    theirs = judge(live.model, test, histories, liked=trial.data.liked)
+    theirs = judge(live.model, test, histories, liked=trial.data.liked, within=trial.items)
     figures |= {f"live_{name}": figure for name, figure in _headline(theirs).items()}
     for name in _BETTER:
         if _clearly_worse(name, ours, theirs):

@@ -5,7 +5,9 @@ from datetime import UTC, datetime
 
 from sqlalchemy import Connection
 
+from situ import limits
 from situ.algorithms import registry
+from situ.errors import TooMany
 from situ.storage import models, trainings
 from situ.storage.models import Recipe
 from situ.storage.trainings import Training
@@ -27,6 +29,8 @@ def request_training(
     tx: Connection, model: str, algorithm: str | None, parameters: Mapping[str, object]
 ) -> Training:
     """Queue a run. What it names becomes the model's settings if it succeeds."""
+    if len(trainings.pending(tx)) >= limits.QUEUED_TRAININGS:
+        raise TooMany(f"{limits.QUEUED_TRAININGS} trainings are waiting; is a worker running?")
     recipe = recipe_for(tx, model, algorithm, parameters)
     named = {name: value for name, value in recipe.parameters.items() if name in parameters}
     return trainings.enqueue(tx, model, "request", algorithm, named)

@@ -13,12 +13,11 @@ from tempfile import TemporaryDirectory
 import pyarrow as pa
 from pyarrow import parquet
 
+from situ import limits
 from situ.data.files import delimited, records, workbooks
 from situ.data.files.cells import Cells
 from situ.data.read_options import ReadOptions
 from situ.errors import InvalidInput
-
-MAX_BYTES = 2_000_000_000
 
 _SHEET_CELL_BYTES = 32
 _PARQUET_CELL_BYTES = 8
@@ -54,8 +53,9 @@ def read(path: Path, options: ReadOptions) -> Cells:
 
 
 def _check_size(size: int, advice: str = "split it") -> None:
-    if size > MAX_BYTES:
-        raise InvalidInput(f"The file is larger than {MAX_BYTES / 1e9:g} GB unpacked; {advice}.")
+    if size > limits.FILE_BYTES:
+        limit = f"{limits.FILE_BYTES / 1e9:g} GB"
+        raise InvalidInput(f"The file is larger than {limit} unpacked; {advice}.")
 
 
 def _read_packed(path: Path, options: ReadOptions) -> Cells:
