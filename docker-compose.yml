@@ -10,10 +10,14 @@ x-situ: &situ
     SITU_DATABASE_URL: postgresql://situ@database/situ
     PGPASSWORD: ${POSTGRES_PASSWORD:?choose a password for the database}
     SITU_API_KEY: ${SITU_API_KEY:?choose an admin key}
-    SITU_WRITE_KEY: ${SITU_WRITE_KEY:-}
-    SITU_READ_KEY: ${SITU_READ_KEY:-}
-    SITU_SCHEDULE: ${SITU_SCHEDULE:-}
-    SITU_EXCLUDE: ${SITU_EXCLUDE:-}
+    SITU_WRITE_KEY:
+    SITU_READ_KEY:
+    SITU_SCHEDULE:
+    SITU_EXCLUDE:
+    SITU_KEEP_VERSIONS:
+    SITU_ERASURE_HOURS:
+    SITU_TRAINING_HOURS:
+    SITU_ACCESS_LOG:
   volumes:
     - models:/data
 

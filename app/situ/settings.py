@@ -29,14 +29,24 @@ def _check_schedule(schedule: str) -> str:
 Schedule = Annotated[str, Field(pattern=r"^[ -~]{1,256}$"), AfterValidator(_check_schedule)]
 
 
+def _check_key(key: SecretStr) -> SecretStr:
+    """A key read from a file often ends in a line break, which no header can carry."""
+    if not (text := key.get_secret_value().strip()):
+        raise InvalidInput("A key cannot be blank.")
+    return SecretStr(text)
+
+
+Key = Annotated[SecretStr, AfterValidator(_check_key)]
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="SITU_", env_ignore_empty=True, frozen=True)
 
     database_url: str = Field("sqlite:///situ.db", repr=False)
     models: str = "models"
-    api_key: SecretStr | None = None
-    write_key: SecretStr | None = None
-    read_key: SecretStr | None = None
+    api_key: Key | None = None
+    write_key: Key | None = None
+    read_key: Key | None = None
     schedule: Schedule = "0 * * * *"
     exclude: Exclude = "rated"
     keep_versions: int = Field(5, ge=2)

@@ -47,6 +47,7 @@ def test_algorithms_are_listed_with_their_parameters(site):
         (["train"], {}, "nothing to learn from"),
         (["recommend", "ana"], {}, "situ train"),
         (["serve", "--host", "192.0.2.1"], {}, "SITU_API_KEY"),
+        (["serve"], {"read_key": " "}, "SITU_READ_KEY"),
         (["serve", "--workers", 2], {"schedule": "hourly"}, "SITU_SCHEDULE"),
         (["serve", "--workers", 2], {"database_url": "sqlite:///absent/x.db"}, "database"),
     ],

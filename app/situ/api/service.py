@@ -10,6 +10,7 @@ from fastapi import Request
 from sqlalchemy import Connection
 
 from situ.api.metrics import Metrics
+from situ.serving.census import Census
 from situ.serving.mirror import Mirror
 from situ.serving.recommender import Recommender
 from situ.serving.writer import Writer
@@ -30,6 +31,7 @@ class Service:
         self.mirror = Mirror(self.database, VersionStore(settings.models))
         self.recommender = Recommender(self.mirror, settings.exclude)
         self.writer = Writer(self.mirror)
+        self.census = Census(self.database)
         self.metrics = Metrics()
         self.uploading = CapacityLimiter(1)
         self._lanes: dict[tuple[str, bool], CapacityLimiter] = defaultdict(

@@ -11,7 +11,6 @@ from situ.errors import NotFound, SituError, Unavailable
 from situ.logs import log
 from situ.serving.live import Live
 from situ.storage import changes, context, models
-from situ.storage.context import Dimension
 from situ.storage.database import Database
 from situ.storage.models import Version
 from situ.storage.versions import VersionStore
@@ -33,8 +32,6 @@ class Mirror:
         self._wanted: dict[str, int | None] = {"default": None}
         self._failed_at: dict[str, float] = {}
         self._problems: dict[str, str] = {}
-        self._counted: tuple[int, list[Dimension]] = (-1, [])
-        self._counting = threading.Lock()
         self._following = threading.Lock()
         self._loading = threading.Lock()
 
@@ -50,13 +47,6 @@ class Mirror:
             f"The model {name!r} is not trained yet: store some ratings, "
             "then run `situ train` or POST /v1/trainings."
         )
-
-    def described(self) -> list[Dimension]:
-        """The context with its counts. Counting reads every row, so it is done once per change."""
-        with self._counting, self.database.reading() as tx:
-            if (change := changes.current(tx)) != self._counted[0]:
-                self._counted = (change, context.describe(tx))
-            return self._counted[1]
 
     def follow(self) -> None:
         """See every write that has been committed. An unreachable database is no error here."""

@@ -55,10 +55,9 @@ class Database:
             with self.engine.connect() as tx:
                 yield tx
                 tx.commit()
-        except exc.TimeoutError as error:
-            raise Unavailable("The database is busy; try again.") from error
         except exc.DatabaseError as error:
-            if type(error) not in (exc.OperationalError, exc.DatabaseError):
+            outage = type(error) in (exc.OperationalError, exc.DatabaseError)
+            if not (outage or error.connection_invalidated):
                 raise
             cause = str(error.orig).splitlines()[0].rstrip(".")
             raise Unavailable(f"The database is not available: {cause}.") from error
@@ -140,7 +139,8 @@ def insert_new(tx: Connection, table: sa.Table, rows: Sequence[dict[str, Any]]) 
 
 
 def _engine(text: str) -> sa.Engine:
-    options: dict[str, Any] = {"hide_parameters": True, "pool_timeout": _WAIT_SECONDS}
+    # The threads bound the connections. A bound here would let blocked writers starve readers.
+    options: dict[str, Any] = {"hide_parameters": True, "max_overflow": -1}
     with suppress(exc.ArgumentError, ValueError):
         url = sa.make_url(text)
         if url.get_backend_name() in ("postgres", "postgresql"):
@@ -170,4 +170,6 @@ def _prepare_sqlite(connection: sqlite3.Connection, _: object) -> None:
 
 def _prepare_postgresql(connection: Any, _: object) -> None:
     connection.execute(f"SET lock_timeout = '{_WAIT_SECONDS}s'")
+    # A host that freezes while it holds the write lock must not keep it.
+    connection.execute("SET idle_in_transaction_session_timeout = '2min'")
     connection.commit()
