@@ -4,6 +4,7 @@
     python -m benchmarks.algorithms speed [ALGORITHM ...]     against Cornac and CARSKit, on Frappe
     python -m benchmarks.algorithms large [ALGORITHM ...]     on ten million generated ratings
 
+`quality` also takes an algorithm with parameters, such as `ef,warm_start=false`.
 The first two read CSV files from the folder that SITU_DATASETS names; `speed` needs Cornac.
 Row k of a file is in fold k mod 5, and a file of over 10,000 rows is scored on its first fold.
 """
@@ -17,7 +18,7 @@ import time
 from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ProcessPoolExecutor
 from dataclasses import replace
-from functools import cache
+from functools import cache, partial
 from pathlib import Path
 from statistics import geometric_mean, median
 from typing import Any
@@ -97,12 +98,17 @@ def folds(folder: Path, dataset: str) -> list[tuple[Table, pd.DataFrame]]:
     return [(Table.from_frame(rows[fold != k]), rows[fold == k]) for k in range(count)]
 
 
+def fit(train: Table, variant: str) -> Model:
+    name, *settings = variant.split(",")
+    return fit_table(train, name, dict(setting.split("=") for setting in settings))
+
+
 def accuracy(folder: Path, name: str) -> pd.DataFrame:
-    """Data sets × metrics, at the defaults. Every test rating counts as a hit in a list."""
+    """Data sets × metrics. Every test rating counts as a hit in a list."""
 
     def over_folds(dataset: str) -> "pd.Series[float]":
         return pd.DataFrame(
-            judge(fit_table(train, name, {}), Table.from_frame(test), protocol="any").overall
+            judge(fit(train, name), Table.from_frame(test), protocol="any").overall
             for train, test in folds(folder, dataset)
         ).mean()
 
@@ -148,9 +154,9 @@ def quality(names: list[str]) -> None:
     _header("NDCG@10", *DATASETS, "÷ `popular`", "÷ CARSKit", "Fit, s", "Request, ms")
     train, _ = folds(folder, "frappe")[0]
     for name in names:
-        ndcg, started = figures[name]["ndcg"], time.process_time()
-        model = fit_table(train, name, {})
-        times = time.process_time() - started, request_ms(model, range(0, model.data.n_users, 3))
+        ndcg, model = figures[name]["ndcg"], fit(train, name)
+        seconds = cpu_seconds(partial(fit, train, name), 2)
+        times = seconds, request_ms(model, range(0, model.data.n_users, 3))
         rivals = figures["popular"]["ndcg"].tolist(), CARSKIT_NDCG.get(name)
         ratios = [_against(ndcg, rival) for rival in rivals]
         _row(f"`{name}`", *(f"{x:.3f}" for x in ndcg), *ratios, *(f"{x:.2f}" for x in times))

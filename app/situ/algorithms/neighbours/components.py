@@ -110,7 +110,7 @@ def _average(
 ) -> float:
     total = weight = 0.0
     for row in range(len(situations)):
-        g = _weigh(sieve, situations[row])
+        g = float(_weigh(sieve, situations[row]))
         total += g * values[row]
         weight += g
     return (total + damping * default) / (weight + damping) if weight else default

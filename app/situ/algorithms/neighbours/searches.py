@@ -85,7 +85,7 @@ def binary_swarm(plan: Plan) -> Search:
     def move(points: Doubles, pull: Doubles, iteration: int) -> Doubles:
         inertia = 0.9 - 0.5 * iteration / max(1, plan.iterations - 1)
         velocity[:] = np.clip(inertia * velocity + pull, -4, 4)
-        return (plan.rng.random(points.shape) < 1 / (1 + np.exp(-velocity))).astype(np.float64)
+        return np.asarray(plan.rng.random(points.shape) < 1 / (1 + np.exp(-velocity)), np.float64)
 
     return _swarm(plan.first_population().round(), move, plan.rng)
 
