@@ -62,10 +62,9 @@ def _epoch(rows: Rows, conditions: Ints | None, steps: Steps, weights: Additive)
         for f in range(users.shape[1]):
             estimate += users[u, f] * items[i, f]
         if conditions is not None:
-            for t in range(conditions.shape[1]):
-                k = conditions[row["situation"], t]
-                estimate += _deviation(shared, 0, k)
-                estimate += _deviation(by_user, u, k) + _deviation(by_item, i, k)
+            situation = conditions[row["situation"]]
+            estimate += _deviation(shared, 0, situation)
+            estimate += _deviation(by_user, u, situation) + _deviation(by_item, i, situation)
         error = row["target"] - estimate
         loss += error * error
 
@@ -78,41 +77,40 @@ def _epoch(rows: Rows, conditions: Ints | None, steps: Steps, weights: Additive)
             items[i, f] = keep * q + step * p
         if conditions is not None:
             step = steps.context_rate * error
-            for t in range(conditions.shape[1]):
-                k = conditions[row["situation"], t]
-                _move(shared, 0, k, keep_deviation, step)
-                _move(by_user, u, k, keep_deviation, step)
-                _move(by_item, i, k, keep_deviation, step)
+            _move(shared, 0, situation, keep_deviation, step)
+            _move(by_user, u, situation, keep_deviation, step)
+            _move(by_item, i, situation, keep_deviation, step)
     return loss
 
 
 @leaf
-def _deviation(table: Floats, owner: int, condition: int) -> np.float32:
-    if len(table) and condition != UNKNOWN:
-        return np.float32(table[owner, condition])
-    return np.float32(0)
+def _deviation(table: Floats, owner: int, situation: Ints) -> np.float32:
+    total = np.float32(0)
+    for t in range(len(situation) if len(table) else 0):
+        if situation[t] != UNKNOWN:
+            total += table[owner, np.uint32(situation[t])]
+    return total
 
 
 @leaf
-def _move(table: Floats, owner: int, condition: int, keep: np.float32, step: np.float32) -> None:
-    if len(table) and condition != UNKNOWN:
-        table[owner, condition] = keep * table[owner, condition] + step
+def _move(table: Floats, owner: int, situation: Ints, keep: np.float32, step: np.float32) -> None:
+    for t in range(len(situation) if len(table) else 0):
+        if situation[t] != UNKNOWN:
+            k = np.uint32(situation[t])
+            table[owner, k] = keep * table[owner, k] + step
 
 
 @kernel
 def _predict(user: int, situation: Ints, wanted: Ints, weights: Additive) -> Floats:
     mean, user_bias, item_bias, users, items, shared, by_user, by_item = weights
     level = np.float32(mean) + user_bias[user]
-    for k in situation:
-        level += _deviation(shared, 0, k) + _deviation(by_user, user, k)
+    level += _deviation(shared, 0, situation) + _deviation(by_user, user, situation)
     estimates = np.empty(len(wanted), np.float32)
     for at, item in enumerate(wanted):
         estimate = item_bias[item]
         for f in range(users.shape[1]):
             estimate += users[user, f] * items[item, f]
-        for k in situation:
-            estimate += _deviation(by_item, item, k)
-        estimates[at] = estimate
+        estimates[at] = estimate + _deviation(by_item, item, situation)
     estimates += level
     return estimates
 
