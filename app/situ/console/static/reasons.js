@@ -3,7 +3,7 @@
 import { h } from "./dom.js";
 import { fixed, sentence } from "./format.js";
 
-const SHOWN = 6;
+const SHOWN = 5;
 
 function label(part) {
   if (part.item !== undefined) {
@@ -17,11 +17,17 @@ function label(part) {
 
 const isUndivided = (parts) => parts.every(({ name }) => name === "score");
 
+/** The baseline is about the same for every item, so it is no reason for any of them. */
+const isReason = ({ name }) => name !== "baseline";
+
 /** The two parts that add most. */
 export function mainReasons({ parts = [] }) {
   if (isUndivided(parts)) return [];
-  const helping = parts.filter(({ value }) => value > 0).sort((a, b) => b.value - a.value);
-  return helping.slice(0, 2).map(label);
+  const helping = parts.filter((part) => isReason(part) && part.value > 0);
+  return helping
+    .sort((a, b) => b.value - a.value)
+    .slice(0, 2)
+    .map(label);
 }
 
 /** The largest parts as bars. With the rest, they add up to the score. */
@@ -33,7 +39,7 @@ export function breakdown({ score, parts = [] }) {
       `Score ${fixed(score, 2)}. This algorithm does not divide it into reasons.`,
     );
   }
-  const sorted = parts.toSorted((a, b) => Math.abs(b.value) - Math.abs(a.value));
+  const sorted = parts.filter(isReason).sort((a, b) => Math.abs(b.value) - Math.abs(a.value));
   const shown = sorted.slice(0, sorted.length > SHOWN + 1 ? SHOWN : undefined);
   const rest = sorted.slice(shown.length);
   if (rest.length) {
@@ -42,6 +48,7 @@ export function breakdown({ score, parts = [] }) {
   }
   const largest = Math.max(...shown.map(({ value }) => Math.abs(value))) || 1;
   const digits = largest < 0.1 ? 3 : 2;
+  shown.push(...parts.filter((part) => !isReason(part)));
   const row = (part) =>
     h(
       "tr",
@@ -52,7 +59,7 @@ export function breakdown({ score, parts = [] }) {
         label(part),
         h("small", {}, Object.values(part.context ?? {}).join(", ")),
       ),
-      h("td.swing", {}, h("span", { "--share": part.value / largest })),
+      h("td.swing", {}, isReason(part) && h("span", { "--share": part.value / largest })),
       h("td", {}, (part.value > 0 ? "+" : "") + fixed(part.value, digits)),
     );
   const total = [h("th", { scope: "row", colspan: 2 }, "Score"), h("td", {}, fixed(score, digits))];
