@@ -5,39 +5,52 @@ from typing import Self
 
 import numpy as np
 
-from situ.algorithms.contract import Algorithm, Estimates, Query, Wanted
+from situ.algorithms.contract import Algorithm, Estimates, Part, Query, Wanted
+from situ.algorithms.fusion.explanation import explain
 from situ.algorithms.fusion.parameters import FusionParameters
 from situ.algorithms.fusion.ranker import Ranker
 from situ.algorithms.fusion.rater import Rater
+from situ.algorithms.fusion.taste import correlations
+from situ.algorithms.similarity.tables import blocks
 from situ.data.arrays import Floats, Ints
+from situ.data.dimensions import Dimensions
 from situ.data.ratings import Ratings
 
 
 @dataclass(frozen=True)
 class Fusion(Algorithm[FusionParameters]):
-    """Popularity, the situation and the user's history, weighed on held-out rows."""
+    """Popularity, the situation and the user's history, weighed on held-out rows.
+
+    One half orders lists and the other predicts ratings. Neither keeps anything per user: both
+    read the history in each request. Memory is items × neighbours, plus the distinct pairs of an
+    item and a condition.
+    """
 
     Parameters = FusionParameters
+    revision = 2
     reorders = True
     reads_history = True
     ranks_unknown = True
     rates_unknown = True
     takes_events = True
 
+    dimensions: Dimensions
     ranker: Ranker
     rater: Rater | None
+    """None where there were only events to learn from."""
 
     @classmethod
     def fit(cls, data: Ratings, parameters: FusionParameters, rng: np.random.Generator) -> Self:
+        for_lists, for_ratings = rng.spawn(2)
         rated = data.rated()
-        rater = Rater.fit(rated, parameters, rng) if len(rated) else None
-        return cls(Ranker.fit(data, parameters, rng), rater)
+        rater = Rater.fit(rated, parameters, for_ratings) if len(rated) else None
+        return cls(data.dimensions, Ranker.fit(data, parameters, for_lists), rater)
 
     def score(self, query: Query, wanted: Wanted) -> Floats:
-        items, scores = self.ranker.shortlist(query, wanted)
-        everything = np.full(len(wanted.eligible), scores.min(initial=0) - 1, np.float32)
-        everything[items] = scores
-        return everything
+        return self.ranker.score(query, wanted)
+
+    def explain(self, query: Query, wanted: Wanted, items: Ints) -> list[list[Part]]:
+        return explain(self.ranker.catalogue, self.ranker.ordering(wanted).chooser, query, items)
 
     def rate(self, query: Query, items: Ints) -> Floats:
         return self.estimate(query, items).ratings
@@ -45,3 +58,13 @@ class Fusion(Algorithm[FusionParameters]):
     def estimate(self, query: Query, items: Ints) -> Estimates:
         assert self.rater is not None, "Model asks for ratings only where it was given some."
         return self.rater.estimate(query, items)
+
+    def similarities(self) -> dict[str, Floats]:
+        """How closely a user's ratings of one item agree under two conditions, noise aside."""
+        if self.rater is None:
+            return {}
+        names = list(self.dimensions.conditions)
+        return {
+            name: correlations(self.rater.taste, names.index(name), conditions)
+            for name, conditions in blocks(self.dimensions).items()
+        }

@@ -36,6 +36,8 @@ class Choice(NamedTuple):
     """Options × signals."""
     chosen: Floats
     """Per option. The sum is the weight of this choice."""
+    stands_for: Floats
+    """Per option, the log of the number of options that it was drawn to stand for."""
 
 
 @kernel
@@ -60,6 +62,25 @@ def forward(chooser: Chooser, signals: Floats) -> tuple[Floats, Floats]:
             activity[unit, option] = max(activity[unit, option], np.float32(0))
             scores[option] += outputs[unit] * activity[unit, option]
     return scores, activity
+
+
+def chances_of(chooser: Chooser, signals: Floats) -> Doubles:
+    """Choices × options, from signals as choices × options × signals."""
+    scores = forward(chooser, signals.reshape(-1, signals.shape[2]))[0].reshape(signals.shape[:2])
+    odds = np.exp(scores - scores.max(axis=1, keepdims=True), dtype=np.float64)
+    chances: Doubles = odds / odds.sum(axis=1, keepdims=True)
+    return chances
+
+
+def attribute(chooser: Chooser, signals: Floats, blank: Floats) -> tuple[float, Floats]:
+    """A blank option's score, and per option the mean gradient on the way from there.
+
+    So an option's score is the blank's plus gradient·(signals − blank), exactly.
+    """
+    [score], rest = forward(chooser, blank[None])
+    change = (signals - blank) @ chooser.hidden.T
+    passed = (forward(chooser, signals)[1] - rest).T / np.where(change, change, 1)
+    return float(score), chooser.linear + (passed.clip(0, 1) * chooser.outputs) @ chooser.hidden
 
 
 def learn_chooser(
@@ -109,7 +130,7 @@ class _Batch:
 
     def __init__(self, choices: list[Choice], rule: Floats, centre: Floats, per_spread: Floats):
         signals = np.concatenate([choice.signals for choice in choices])
-        self.by_rule = signals @ rule
+        self.by_rule = signals @ rule + np.concatenate([choice.stands_for for choice in choices])
         self.signals = (signals - centre) * per_spread
         self.chosen = np.concatenate([choice.chosen for choice in choices])
         self.sizes = np.array([len(choice.chosen) for choice in choices])

@@ -18,6 +18,8 @@ from situ.data.ratings import Ratings
 _SLOTS = 32
 """Per dimension: one for unknown, one for each common condition, and the last for all the rest."""
 _AXES = 2
+_OWN_RADIUS, _SHARED_RADIUS, _PLACE = 0.5, 1.5, 0.3
+"""The standard deviation of the prior on each part of a point."""
 
 
 class Distances(NamedTuple):
@@ -76,9 +78,6 @@ class Layout:
             slots[ranked] = np.arange(1, last - first + 1).clip(max=_SLOTS - 1)
         return cls(slots, (len(data.dimensions), int(slots.max()) + 2, 1 + _AXES))
 
-    def start(self, rng: np.random.Generator) -> Doubles:
-        return rng.normal(0, 0.2, self.shape)
-
     def distances(self, point: Doubles) -> Distances:
         radii, gaps = self._geometry(point)
         table = radii[:, :, None] + radii[:, None] + (gaps**2).sum(axis=3)
@@ -89,14 +88,14 @@ class Layout:
         radii, gaps = self._geometry(point)
         both_ways = by_slots + by_slots.transpose(0, 2, 1)
         gradient = np.zeros(self.shape)
-        gradient[:, :-1, 0] = both_ways.sum(axis=2) * radii * 0.5
-        gradient[:, -1, 0] = gradient[:, :-1, 0].sum(axis=1) * 3
-        gradient[:, :-1, 1:] = 2 * 0.3 * (both_ways[..., None] * gaps).sum(axis=2)
+        gradient[:, :-1, 0] = both_ways.sum(axis=2) * radii
+        gradient[:, -1, 0] = gradient[:, :-1, 0].sum(axis=1) * _SHARED_RADIUS
+        gradient[:, :-1, 0] *= _OWN_RADIUS
+        gradient[:, :-1, 1:] = 2 * _PLACE * (both_ways[..., None] * gaps).sum(axis=2)
         return gradient
 
     def _geometry(self, point: Doubles) -> tuple[Doubles, Doubles]:
-        radii = (
-            np.exp(0.5 * point[:, :-1, 0] + 1.5 * point[:, -1:, 0]) * 0.5 / max(self.shape[0], 1)
-        )
-        places = 0.3 * point[:, :-1, 1:]
+        radii = np.exp(_OWN_RADIUS * point[:, :-1, 0] + _SHARED_RADIUS * point[:, -1:, 0])
+        radii /= 2 * self.shape[0]  # At 0, situations that differ everywhere are 1 apart.
+        places = _PLACE * point[:, :-1, 1:]
         return radii, places[:, :, None] - places[:, None]

@@ -33,17 +33,17 @@ class Facets(NamedTuple):
 
 
 class Cells(NamedTuple):
-    """A sparse table of items × facet values."""
+    """A sparse table, line by line."""
 
     starts: Longs
-    values: Ints
+    columns: Ints
     amounts: Floats
 
     @classmethod
     def of(cls, table: "csr_array[Any]") -> "Cells":
         table.sort_indices()
-        starts, values = table.indptr.astype(np.int64), table.indices.astype(np.int32)
-        return cls(starts, values, table.data.astype(np.float32))
+        starts, columns = table.indptr.astype(np.int64), table.indices.astype(np.int32)
+        return cls(starts, columns, table.data.astype(np.float32))
 
 
 def collect_facets(data: Ratings, pairs: Sequence[Pair]) -> tuple[Facets, Ints]:

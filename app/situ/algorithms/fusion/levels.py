@@ -1,7 +1,7 @@
-"""From a mean and a variance to the chance of each level of the scale.
+"""The chance of each level of the scale, and the rating and the interval that are read from it.
 
 People do not rate on a bell curve: they repeat themselves, and have favourite levels. A chooser
-learns that, and both the rating and its interval are read from the chances that it gives.
+learns that from the signals here.
 """
 
 import numpy as np
@@ -11,29 +11,28 @@ from situ.data.arrays import Doubles, Floats, Ints
 
 COVERAGE = 0.8
 
-_MOST_LEVELS = 21
-_SQUARED_ERROR_WEIGHT = 2.0
+SIGNALS = (
+    "gap squared", "gap size", "gap", "gap by unrest",
+    "share", "item's share", "user's share", "user's share in like situations",
+    "user's votes on the item", "user's share on the item",
+    "level", "lowest", "highest", "mean", "variance", "unrest", "user's rows on the item",
+)  # fmt: skip
+RULE = np.array([-0.5 * (name == "gap squared") for name in SIGNALS], np.float32)
+"""The weights before anything is learned: a bell curve."""
 
-RULE = {
-    "squared distance": -0.5, "distance": 0.0, "side": 0.0, "squared distance by unrest": 0.0,
-    "share": 0.0, "item's share": 0.0, "user's share": 0.0, "share in like situations": 0.0,
-    "user's votes on the item": 0.0, "user's share on the item": 0.0,
-    "level": 0.0, "lowest": 0.0, "highest": 0.0, "mean": 0.0, "spread": 0.0, "unrest": 0.0,
-    "rows on the item": 0.0,
-}  # fmt: skip
-"""The signals in order, each with its weight before anything is learned."""
+_MOST_LEVELS = 21
+_WIDEST_GAP = 8
+_SQUARED_ERROR_WEIGHT = 2.0
 
 
 def choose_levels(ratings: Floats) -> Floats:
-    """The distinct ratings, or where there are too many, some that span them."""
+    """The distinct ratings, or where there are too many, quantiles of all and of distinct ones."""
     distinct = np.unique(ratings)
     if len(distinct) <= _MOST_LEVELS:
         return distinct
     steps = np.linspace(0, 1, _MOST_LEVELS)
-    picked = [
-        np.quantile(r, steps[k::2], method="nearest") for k, r in enumerate((ratings, distinct))
-    ]
-    return np.unique(np.concatenate(picked))
+    common = np.quantile(ratings, steps[::2], method="nearest")
+    return np.union1d(common, np.quantile(distinct, steps[1::2], method="nearest"))
 
 
 def nearest_level(levels: Floats, ratings: Floats) -> Ints:
@@ -41,21 +40,20 @@ def nearest_level(levels: Floats, ratings: Floats) -> Ints:
 
 
 def level_signals(levels: Floats, shares: Floats, item_votes: Floats, forecast: Forecast) -> Floats:
-    """Rows × levels × signals."""
+    """Rows × levels × SIGNALS."""
     means, variances, unrest = (column[:, None] for column in forecast[:3])
     anywhere, nearby, on_item = forecast.votes.transpose(1, 0, 2)
-    gap = (levels - means) / np.sqrt(variances)
-    gap = gap.clip(-8, 8)
-    usual = _damped(anywhere, shares, 4)
+    gap = ((levels - means) / np.sqrt(variances)).clip(-_WIDEST_GAP, _WIDEST_GAP)
+    usual, rows = _damped(anywhere, shares, 4), on_item.sum(axis=1, keepdims=True)
     columns = (
         gap**2, abs(gap), gap, gap**2 / unrest,
-        np.log(shares), np.log(_damped(item_votes, shares, 8) / shares), np.log(usual / shares),
-        np.log(_damped(nearby, usual, 2) / usual),
-        np.log1p(on_item), on_item / (on_item.sum(axis=1, keepdims=True) + 0.1),
-        levels, levels == levels[0], levels == levels[-1], means, np.log(variances), np.log(unrest),
-        np.log1p(on_item.sum(axis=1, keepdims=True)),
+        np.log(shares), np.log(_damped(item_votes, shares, 8) / shares),
+        np.log(usual / shares), np.log(_damped(nearby, usual, 2) / usual),
+        np.log1p(on_item), on_item / (rows + 0.1),
+        levels, levels == levels[0], levels == levels[-1],
+        means, np.log(variances), np.log(unrest), np.log1p(rows),
     )  # fmt: skip
-    signals = np.empty((*gap.shape, len(columns)), np.float32)
+    signals = np.empty((*gap.shape, len(SIGNALS)), np.float32)
     for k, column in enumerate(columns):
         signals[..., k] = column
     return signals
@@ -78,18 +76,23 @@ def best_guess(levels: Floats, chances: Doubles) -> Doubles:
 
 
 def interval(levels: Floats, chances: Doubles, tail: float) -> Doubles:
-    """Rows × (low, high), leaving out about the given chance on each side."""
-    low = (chances.cumsum(axis=1) < tail).sum(axis=1)
-    high = len(levels) - 1 - (chances[:, ::-1].cumsum(axis=1) < tail).sum(axis=1)
-    guess = best_guess(levels, chances)
-    return np.column_stack([np.minimum(levels[low], guess), np.maximum(levels[high], guess)])
+    """Rows × (low, high), leaving out about the given chance on each side.
+
+    Each level stands at the middle of its chance, and the ends are interpolated between levels.
+    Ends that kept to whole levels would cover far more than they are asked to.
+    """
+    middles = chances.cumsum(axis=1) - chances / 2
+    steps = np.diff(middles, axis=1) + 1e-12
+    passed = ((np.array([tail, 1 - tail])[:, None, None] - middles[:, :-1]) / steps).clip(0, 1)
+    ends: Doubles = levels[0] + passed @ np.diff(levels.astype(np.float64))
+    return ends.T
 
 
 def calibrate_tail(levels: Floats, chances: Doubles, ratings: Floats) -> float:
-    """The widest tail whose intervals still cover enough held-out ratings, with a margin."""
-    needed = COVERAGE + 1 / np.sqrt(len(ratings) + 1)
-    for tail in np.arange(0.45, 0.02, -0.01):
-        low, high = interval(levels, chances, tail).T
-        if ((low <= ratings) & (ratings <= high)).sum() >= needed * (len(ratings) + 1):
+    """The widest tail that covers enough held-out ratings, with a margin for their number."""
+    needed = (COVERAGE + min(1.5 / np.sqrt(len(ratings) + 1), 0.06)) * (len(ratings) + 1)
+    for tail in np.arange(0.2, 0.01, -0.005):
+        low, high = interval(levels, chances, tail).astype(np.float32).T
+        if ((low <= ratings) & (ratings <= high)).sum() >= needed:
             return float(tail)
-    return (1 - COVERAGE) / 2
+    return (1 - COVERAGE) / 4

@@ -27,7 +27,7 @@ from situ.data.vocabulary import UNKNOWN
 
 _DAMPINGS = (1e9, 64, 32, 16, 8, 4, 2, 1, 0.5)
 _LEAST_PAIR_GAIN = 5.0
-_LEADERS = 32
+_LEADERS = 512
 
 
 class Lifts(NamedTuple):
@@ -39,8 +39,7 @@ class Lifts(NamedTuple):
     totals: Floats
     """Per item, its liked rows."""
     counts: Cells
-    leaders: Ints
-    """Per facet value, the items most often liked under it, padded with UNKNOWN."""
+    """Items × facet values."""
 
 
 def choose_dampings(liked: Ratings, interactions: bool) -> dict[Pair, float]:
@@ -67,7 +66,8 @@ def choose_dampings(liked: Ratings, interactions: bool) -> dict[Pair, float]:
     return {pair: dampings[pair] for pair in singles + best_pairs(gains, _LEAST_PAIR_GAIN)}
 
 
-def count_lifts(liked: Ratings, dampings: dict[Pair, float]) -> Lifts:
+def count_lifts(liked: Ratings, dampings: dict[Pair, float]) -> tuple[Lifts, Cells]:
+    """The lifts, and per facet value the log ratios of the items most often liked under it."""
     from scipy import sparse  # Slow to import, and serving does not need it.
 
     facets, values = collect_facets(liked, list(dampings))
@@ -78,43 +78,48 @@ def count_lifts(liked: Ratings, dampings: dict[Pair, float]) -> Lifts:
     counts = sparse.csr_array(
         by_situation @ sparse.csr_array(holds, shape=(n_situations, n_values))
     )
-    by_value = counts.tocsc()
-    value = np.arange(n_values).repeat(np.diff(by_value.indptr))
-    place = np.arange(len(value)) - by_value.indptr[value]
-    ranked = by_value.indices[np.lexsort((-by_value.data, value))]
-    leaders = np.full((n_values, _LEADERS), UNKNOWN, np.int32)
-    leads = place < _LEADERS
-    leaders[value[leads], place[leads]] = ranked[leads]
-    return Lifts(
+    lifts = Lifts(
         facets,
         np.array(list(dampings.values()), np.float32),
         (counts.sum(axis=0) / max(len(liked), 1)).astype(np.float32),
         np.bincount(liked.items, minlength=liked.n_items).astype(np.float32),
         Cells.of(counts),
-        leaders,
     )
+    by_value = counts.T.tocsr()
+    value = np.arange(n_values).repeat(np.diff(by_value.indptr))
+    trailing = np.arange(len(value)) - by_value.indptr[value] >= _LEADERS
+    by_value.data[np.lexsort((-by_value.data, value))[trailing]] = 0
+    by_value.eliminate_zeros()
+    leaders = Cells.of(by_value)
+    _note_ratios(lifts, leaders, values)
+    return lifts, leaders
 
 
 @kernel
-def log_lifts(lifts: Lifts, items: Ints, values: Ints) -> Floats:
-    """Items × 2: the summed log ratios under the single dimensions, and under the pairs."""
+def _note_ratios(lifts: Lifts, leaders: Cells, situations: Ints) -> None:
+    """Replace each leader's count by its log ratio, found in any situation with that value."""
+    starts, items, amounts = leaders
+    done = np.zeros(len(starts), np.bool_)
+    for values in situations:
+        for facet, value in enumerate(values):
+            if not done[value]:
+                done[value] = True
+                ratios = lift_ratios(lifts, items[starts[value] : starts[value + 1]], values)
+                for k in range(len(ratios)):
+                    amounts[starts[value] + k] = np.log(ratios[k, facet])
+
+
+@kernel
+def lift_ratios(lifts: Lifts, items: Ints, values: Ints) -> Floats:
+    """Items × facets. A value that training never saw has ratios of 1."""
     pairs, dampings, shares, totals = lifts.facets.pairs, lifts.dampings, lifts.shares, lifts.totals
     counts = amounts_at(lifts.counts, items, values)
-    logs = np.empty((len(items), 2), np.float32)
-    ratios = np.ones(len(values))
-    for row, item in enumerate(items):
-        singly = jointly = 1.0
-        for facet in range(len(values)):
-            if values[facet] == UNKNOWN:
-                continue
-            first, second = pairs[facet, 0], pairs[facet, 1]
-            expected = totals[item] * shares[values[facet]]
+    ratios = np.ones_like(counts)
+    for facet, value in enumerate(values):
+        first, second, damping = pairs[facet, 0], pairs[facet, 1], dampings[facet]
+        for row in range(0 if value == UNKNOWN else len(items)):
+            expected = totals[items[row]] * shares[value]
             if first != second:
-                expected *= ratios[first] * ratios[second]
-            ratios[facet] = (counts[row, facet] + dampings[facet]) / (expected + dampings[facet])
-            if first == second:
-                singly *= ratios[facet]
-            else:
-                jointly *= ratios[facet]
-        logs[row, 0], logs[row, 1] = np.log(singly), np.log(jointly)
-    return logs
+                expected *= ratios[row, first] * ratios[row, second]
+            ratios[row, facet] = (counts[row, facet] + damping) / (expected + damping)
+    return ratios

@@ -39,7 +39,8 @@ class _Graph(NamedTuple):
     users: Ints
 
 
-def find_neighbours(data: Ratings, length: int) -> Neighbours:
+def find_neighbours(data: Ratings, length: int) -> tuple[Neighbours, Longs]:
+    """The lists, and each item's number of users."""
     graph = _graph(data)
     length = min(length, data.n_items - 1)
     items, weights = _nearest(graph, length)
@@ -51,7 +52,7 @@ def find_neighbours(data: Ratings, length: int) -> Neighbours:
         places = np.flatnonzero(shared)
         places = places[np.argsort(near.ravel()[places], kind="stable")]
         _solve(_grams(graph, near, places), penalty, shared)
-    return Neighbours(items, weights)
+    return Neighbours(items, weights), np.diff(graph.item_starts)
 
 
 def _graph(data: Ratings) -> _Graph:

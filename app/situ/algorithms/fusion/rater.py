@@ -1,4 +1,7 @@
-"""Ratings: the consensus, plus the user's own taste, turned into chances for each level."""
+"""Ratings: the consensus, plus the user's own taste, turned into a chance for each level.
+
+Inside, ratings are in standard deviations from their mean.
+"""
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
@@ -7,45 +10,57 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from situ.algorithms.contract import Estimates, Query
-from situ.algorithms.fusion import levels as scale
-from situ.algorithms.fusion.chooser import Choice, Chooser, forward, learn_chooser
+from situ.algorithms.fusion.catalogue import standard
+from situ.algorithms.fusion.chooser import Choice, Chooser, chances_of, learn_chooser
 from situ.algorithms.fusion.consensus import Consensus, choose_facets, consensus_on, find_consensus
 from situ.algorithms.fusion.distances import Layout
 from situ.algorithms.fusion.facets import Pair, sample
 from situ.algorithms.fusion.folds import inner_folds
+from situ.algorithms.fusion.levels import (
+    RULE,
+    best_guess,
+    calibrate_tail,
+    choose_levels,
+    interval,
+    level_signals,
+    nearest_level,
+)
 from situ.algorithms.fusion.parameters import FusionParameters
-from situ.algorithms.fusion.taste import Rows, Taste, forecast, learn_taste
-from situ.data.arrays import Doubles, Floats, Ints
+from situ.algorithms.fusion.taste import Rows, Taste, forecast
+from situ.algorithms.fusion.taste_learning import learn_taste
+from situ.data.arrays import Floats, Ints
 from situ.data.ratings import History, Ratings
 
 _HELD_OUT_ROWS = 8_000
-_HISTORY_ROWS = 2_000
-_EXAMPLE_ROWS = 64
-_NEWCOMER_SHARE = 0.1
+_LATEST = slice(-2_000, None)
+_EXAMPLE_HISTORY, _EXAMPLE_TARGETS = 64, 16
 
 
 class _Crowd(NamedTuple):
-    """What all users' rows say, in standard deviations from the mean rating."""
+    """What all users' rows say."""
 
     consensus: Consensus
     levels: Floats
     shares: Floats
+    """Per level, its share of the rows."""
     votes: Floats
     """Items, and then UNKNOWN, × levels: the number of rows."""
 
 
 class _Case(NamedTuple):
-    """A user's held-out rows, and what is known without them."""
+    """Rows of one user to predict, and what is known without them."""
 
     crowd: _Crowd
     history: History
-    held: History
+    asked: History
 
 
 @dataclass(frozen=True)
 class Rater:
     mean: float
     spread: float
+    levels: Floats
+    """On the scale itself."""
     crowd: _Crowd
     taste: Taste
     chooser: Chooser
@@ -54,48 +69,32 @@ class Rater:
 
     @classmethod
     def fit(cls, data: Ratings, parameters: FusionParameters, rng: np.random.Generator) -> Self:
-        mean, spread = standard(data)
+        mean, spread = standard(data.values)
+        levels = choose_levels(data.values)
         data = replace(data, values=(data.values - mean) / spread)
-        levels = scale.choose_levels(data.values)
+        steps = (levels - mean) / spread
         pairs = choose_facets(sample(data, rng), parameters.interactions, rng)
         cases: list[_Case] = []
         for kept, held in inner_folds(data, _HELD_OUT_ROWS, rng):
-            cases += _cases(_crowd(kept, levels, pairs, parameters, rng), kept, held, rng)
-        examples = [_rows(*_shortened(case, rng)) for case in cases]
-        taste = learn_taste(examples, Layout.of(data), rng)
-
-        signals = np.concatenate(
-            [
-                np.empty((0, len(levels), len(scale.RULE)), np.float32),
-                *(_signals(taste, *case) for case in cases),
-            ]
-        )
-        ratings = np.concatenate([data.values[:0], *(case.held.values for case in cases)])
-        chosen = np.eye(len(levels), dtype=np.float32)[scale.nearest_level(levels, ratings)]
-        rule = np.array(list(scale.RULE.values()), np.float32)
-        chooser = learn_chooser(list(map(Choice, signals, chosen)), rule, parameters.units, rng)
-        tail = scale.calibrate_tail(levels, _chances(chooser, signals), ratings)
-        return cls(mean, spread, _crowd(data, levels, pairs, parameters, rng), taste, chooser, tail)
+            cases += _cases(_crowd(kept, steps, pairs, parameters, rng), kept, held, rng)
+        crowd = _crowd(data, steps, pairs, parameters, rng)
+        trait_size = float((crowd.consensus.traits**2).sum(axis=1)[data.items].mean())
+        examples = [_rows(_shortened(case, rng))[0] for case in cases]
+        taste = learn_taste(examples, Layout.of(data), trait_size, rng)
+        chooser, tail = _learn_levels(taste, cases, steps, parameters.units, rng)
+        return cls(mean, spread, levels, crowd, taste, chooser, tail)
 
     def estimate(self, query: Query, items: Ints) -> Estimates:
-        history = query.history.take(
-            np.flatnonzero(~np.isnan(query.history.values))[-_HISTORY_ROWS:]
-        )
+        history = query.history.take(np.flatnonzero(~np.isnan(query.history.values))[_LATEST])
         history = history._replace(values=(history.values - self.mean) / self.spread)
         blank = np.zeros(len(items), np.float32)
-        asked = History(items, np.tile(query.situation, (len(items), 1)), blank, blank, blank)
-        chances = _chances(self.chooser, _signals(self.taste, self.crowd, history, asked))
-        guess = scale.best_guess(self.crowd.levels, chances)
-        bounds = scale.interval(self.crowd.levels, chances, self.tail)
-        return Estimates(
-            *((self.mean + self.spread * x).astype(np.float32) for x in (guess, bounds))
-        )
-
-
-def standard(data: Ratings) -> tuple[float, float]:
-    """The mean and the standard deviation of the ratings, or 1 where they do not vary."""
-    values = data.values.astype(np.float64)
-    return float(values.mean()), float(values.std()) or 1.0
+        situations = np.tile(query.situation, (len(items), 1))
+        asked = History(items, situations, blank, blank, blank.astype(np.int64))
+        chances = chances_of(self.chooser, _signals(self.taste, _Case(self.crowd, history, asked)))
+        ratings = self.mean + self.spread * best_guess(self.crowd.levels, chances)
+        ends = interval(self.levels, chances, self.tail)
+        ratings = ratings.clip(*ends.T)
+        return Estimates(ratings.astype(np.float32), ends.astype(np.float32))
 
 
 def _crowd(
@@ -105,7 +104,7 @@ def _crowd(
     parameters: FusionParameters,
     rng: np.random.Generator,
 ) -> _Crowd:
-    cells = data.items.astype(np.int64) * len(levels) + scale.nearest_level(levels, data.values)
+    cells = data.items.astype(np.int64) * len(levels) + nearest_level(levels, data.values)
     votes = np.bincount(cells, minlength=(data.n_items + 1) * len(levels)).reshape(-1, len(levels))
     shares = (votes.sum(axis=0) + 1) / (len(data) + len(levels))
     consensus = find_consensus(data, pairs, parameters.factors, parameters.sweeps, rng)
@@ -115,50 +114,49 @@ def _crowd(
 def _cases(
     crowd: _Crowd, kept: Ratings, held: Ratings, rng: np.random.Generator
 ) -> Iterator[_Case]:
-    users = rng.permutation(np.unique(held.users))
-    for user in users[
-        np.diff(held.starts)[users].cumsum() - np.diff(held.starts)[users] < _HELD_OUT_ROWS
-    ]:
-        history = kept.history(user)
-        yield _Case(crowd, history.take(slice(-_HISTORY_ROWS, None)), held.history(user))
+    """One for each user, until there are enough rows."""
+    rows = 0
+    for user in rng.permutation(np.unique(held.users)):
+        asked = held.history(user).take(_LATEST)
+        yield _Case(crowd, kept.history(user).take(_LATEST), asked)
+        rows += len(asked.items)
+        if rows >= _HELD_OUT_ROWS:
+            return
 
 
 def _shortened(case: _Case, rng: np.random.Generator) -> _Case:
     """A case that is quick to learn from: few rows to predict, and their items' rows first."""
-    held = case.held.take(rng.permutation(len(case.held.items))[: _EXAMPLE_ROWS // 4])
-    unrelated = ~np.isin(case.history.items, held.items)
-    rows = np.argsort(unrelated + rng.random(len(unrelated)))[:_EXAMPLE_ROWS]
-    return _Case(case.crowd, case.history.take(rows), held)
+    asked = case.asked.take(rng.permutation(len(case.asked.items))[:_EXAMPLE_TARGETS])
+    unrelated = (case.history.items[:, None] != asked.items).all(axis=1)
+    rows = np.argsort(unrelated + rng.random(len(unrelated)))[:_EXAMPLE_HISTORY]
+    return _Case(case.crowd, case.history.take(rows), asked)
 
 
-def _rows(crowd: _Crowd, history: History, asked: History) -> Rows:
-    items, conditions, values = (
-        np.concatenate(pair) for pair in zip(history[:3], asked[:3], strict=True)
-    )
-    consensus = crowd.consensus
-    residuals = values - consensus_on(consensus, items, conditions)
-    return Rows(
-        len(history.items),
-        items,
-        conditions,
-        consensus.traits[items],
-        consensus.rarity[items],
-        residuals,
-    )
+def _learn_levels(
+    taste: Taste, cases: list[_Case], levels: Floats, units: int, rng: np.random.Generator
+) -> tuple[Chooser, float]:
+    """The chooser of levels, and the tail of its intervals."""
+    signals = np.empty((0, len(levels), len(RULE)), np.float32)
+    signals = np.concatenate([signals, *(_signals(taste, case) for case in cases)])
+    ratings = np.concatenate([levels[:0], *(case.asked.values for case in cases)])
+    chosen = np.eye(len(levels), dtype=np.float32)[nearest_level(levels, ratings)]
+    choices = list(map(Choice, signals, chosen, np.zeros_like(chosen)))
+    chooser = learn_chooser(choices, RULE, units, rng)
+    return chooser, calibrate_tail(levels, chances_of(chooser, signals), ratings)
 
 
-def _signals(taste: Taste, crowd: _Crowd, history: History, asked: History) -> Floats:
-    rows = _rows(crowd, history, asked)
-    levels = crowd.levels
-    own = forecast(taste, rows, scale.nearest_level(levels, history.values), len(levels))
-    means = own.means + asked.values - rows.residuals[rows.n_history :]
-    return scale.level_signals(
-        levels, crowd.shares, crowd.votes[asked.items], own._replace(means=means)
-    )
+def _rows(case: _Case) -> tuple[Rows, Floats]:
+    """The case as the Gaussian process reads it, and the consensus on the rows asked for."""
+    (consensus, *_), history, asked = case
+    items, conditions, values = map(np.concatenate, zip(history[:3], asked[:3], strict=True))
+    usual, n_history = consensus_on(consensus, items, conditions), len(history.items)
+    traits, rarity = consensus.traits[items], consensus.rarity[items]
+    return Rows(n_history, items, conditions, traits, rarity, values - usual), usual[n_history:]
 
 
-def _chances(chooser: Chooser, signals: Floats) -> Doubles:
-    scores = forward(chooser, signals.reshape(-1, signals.shape[2]))[0].reshape(signals.shape[:2])
-    odds = np.exp(scores - scores.max(axis=1, keepdims=True), dtype=np.float64)
-    chances: Doubles = odds / odds.sum(axis=1, keepdims=True)
-    return chances
+def _signals(taste: Taste, case: _Case) -> Floats:
+    _, levels, shares, votes = case.crowd
+    rows, usual = _rows(case)
+    own = forecast(taste, rows, nearest_level(levels, case.history.values), len(levels))
+    own = own._replace(means=usual + own.means)
+    return level_signals(levels, shares, votes[case.asked.items], own)

@@ -1,0 +1,158 @@
+"""What one history says, in one situation, about the items in it and about their neighbours.
+
+The work grows with the history up to a bound, and hardly with the catalogue.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from situ.algorithms.compiled import kernel
+from situ.algorithms.fusion.catalogue import Catalogue
+from situ.algorithms.fusion.neighbours import Neighbours
+from situ.data.arrays import Floats, Ints
+from situ.data.ratings import History
+from situ.data.vocabulary import UNKNOWN
+
+LATEST_ROWS = 2000
+LATEST_ITEMS = 128
+"""How many of a user's items pass support to their neighbours."""
+
+OWN = (
+    "known",
+    "rows",
+    "liked",  # The share of the rows.
+    "events",
+    "alike",  # The sum of the rows' likeness.
+    "nearest",  # The greatest likeness.
+    "rating",  # The mean, weighted by likeness.
+    "best",
+    "bare",  # Whether a row has no context at all.
+    "covers",  # The share of the situation's conditions that some row has.
+    "here",  # The rows in this very situation.
+    "scorned",  # Whether those have the lowest rating.
+)
+KNOWN, ROWS, LIKED, EVENTS, ALIKE, NEAREST, RATING, BEST, BARE, COVERS, HERE, SCORNED = range(12)
+WAYS = ("plain", "by situation", "by rating", "in situation")
+PLAIN, BY_SITUATION, BY_RATING, IN_SITUATION = range(len(WAYS))
+ASKER = ("items", "repeats", "rating", "rows here", "conditions")
+
+_N_OWN, _N_WAYS = len(OWN), len(WAYS)
+
+
+class Evidence(NamedTuple):
+    """Items have places: the empty place 0, the user's own from the latest back, then the rest."""
+
+    items: Ints
+    """Per place."""
+    places: Ints
+    """Per item of the catalogue."""
+    likeness: Floats
+    """Per row that was read, from the latest back: exp(−the dimensions in which it differs)."""
+    own: Floats
+    """Own places × OWN."""
+    ways: Floats
+    """Own places × WAYS: how much each counts when it supports its neighbours."""
+    support: Floats
+    """Places × (ridge, walk) × WAYS."""
+    asker: Floats
+    """ASKER: the same for every item, so it can only change how the other signals are read."""
+
+
+@kernel
+def weigh(catalogue: Catalogue, history: History, situation: Ints) -> Evidence:
+    n_rows = min(len(history.items), LATEST_ROWS)
+    n_items, kinds, length = catalogue.neighbours.items.shape
+    room = 1 + min(n_items, n_rows + min(n_rows, LATEST_ITEMS) * kinds * length)
+    items, places = np.zeros(room, np.int32), np.zeros(n_items, np.int32)
+    own, likeness = _tally(catalogue, history, situation, items, places)
+    sources = own[: LATEST_ITEMS + 1]
+    n_sources, nearness, level, here = len(sources) - 1, 0.1, 0.0, 0.0
+    for place in range(len(sources)):
+        nearness += sources[place, NEAREST]
+        level += sources[place, RATING] / (n_sources + 1)
+        here += sources[place, HERE]
+    ways = np.zeros((len(sources), _N_WAYS), np.float32)
+    for place in range(1, len(sources)):
+        ways[place, PLAIN] = 1 / np.sqrt(n_sources + 1)
+        ways[place, BY_SITUATION] = sources[place, NEAREST] / np.sqrt(nearness)
+        ways[place, BY_RATING] = (sources[place, RATING] - level) * ways[place, PLAIN]
+        ways[place, IN_SITUATION] = sources[place, HERE] / np.sqrt(here + 1)
+    support = _spread(catalogue.neighbours, ways, items, places, len(own))
+    conditions = 0
+    for condition in situation:
+        conditions += condition != UNKNOWN
+    repeats = (n_rows + 1) / len(own)
+    asker = np.array(
+        (np.log(len(own)), np.log(repeats), level, np.log1p(here), np.log1p(conditions)), np.float32
+    )
+    return Evidence(items[: len(support)], places, likeness, own, ways, support, asker)
+
+
+@kernel
+def _tally(
+    catalogue: Catalogue, history: History, situation: Ints, items: Ints, places: Ints
+) -> tuple[Floats, Floats]:
+    """Give the user's own items their places, and sum up the rows on each."""
+    rated, conditions, values, counts, _ = history
+    likeness = np.empty(min(len(rated), LATEST_ROWS), np.float32)
+    own = np.zeros((len(likeness) + 1, _N_OWN), np.float32)
+    covered = np.zeros((len(own), len(situation)), np.bool_)
+    size = 1
+    for age in range(len(likeness)):
+        row = len(rated) - 1 - age
+        rating = 0.0 if np.isnan(values[row]) else (values[row] - catalogue.mean) / catalogue.spread
+        if not places[rated[row]]:
+            items[size], places[rated[row]] = rated[row], size
+            own[size, KNOWN], own[size, BEST] = 1, rating
+            size += 1
+        place = places[rated[row]]
+        differing, bare = 0, True
+        for t in range(len(situation)):
+            same = conditions[row, t] == situation[t]
+            differing += not same
+            bare &= conditions[row, t] == UNKNOWN
+            own[place, COVERS] += same > covered[place, t]
+            covered[place, t] |= same
+        alike = likeness[age] = np.exp(-np.float32(differing))
+        liked = not values[row] < catalogue.liked
+        own[place, ROWS] += 1
+        own[place, LIKED] += liked
+        own[place, EVENTS] += counts[row]
+        own[place, ALIKE] += alike
+        own[place, NEAREST] = max(own[place, NEAREST], alike)
+        own[place, RATING] += alike * rating
+        own[place, BEST] = max(own[place, BEST], rating)
+        own[place, BARE] = max(own[place, BARE], bare)
+        own[place, HERE] += differing == 0
+        own[place, SCORNED] += differing == 0 and not liked and values[row] <= catalogue.lowest
+    for place in range(1, size):
+        own[place, RATING] /= own[place, ALIKE]
+        own[place, LIKED] /= own[place, ROWS]
+        own[place, SCORNED] = own[place, SCORNED] == own[place, HERE] > 0
+        own[place, COVERS] /= max(len(situation), 1)
+        for count in (ROWS, EVENTS, ALIKE):
+            own[place, count] = np.log(own[place, count] + np.float32(1))
+    return own[:size], likeness
+
+
+@kernel
+def _spread(neighbours: Neighbours, ways: Floats, items: Ints, places: Ints, size: int) -> Floats:
+    """Give the neighbours places after the first `size`, and sum the support for each place."""
+    near, weights = neighbours
+    support = np.zeros((len(items), 2, _N_WAYS), np.float32)
+    for source in range(1, len(ways)):
+        origin = items[source]
+        counts_for = (ways[source, 0], ways[source, 1], ways[source, 2], ways[source, 3])
+        for kind in range(2):
+            for k in range(near.shape[2]):
+                item, weight = near[origin, kind, k], weights[origin, kind, k]
+                if weight == 0:
+                    break
+                if not places[item]:
+                    items[size], places[item] = item, size
+                    size += 1
+                place = places[item]
+                for way in range(_N_WAYS):
+                    support[place, kind, way] += weight * counts_for[way]
+    return support[:size]

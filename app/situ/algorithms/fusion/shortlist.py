@@ -1,0 +1,84 @@
+"""Which items are worth describing in full: the best by a sketch of the score.
+
+The sketch is a weighted sum of the signals that cost little to find for the whole catalogue.
+"""
+
+from typing import NamedTuple, Self
+
+import numpy as np
+
+from situ.algorithms.compiled import kernel
+from situ.algorithms.fusion.catalogue import Catalogue
+from situ.algorithms.fusion.evidence import PLAIN, Evidence, weigh
+from situ.algorithms.fusion.facets import values_in
+from situ.algorithms.fusion.signals import (
+    FIRST_LIFT,
+    FIRST_OWN,
+    FIRST_SUPPORT,
+    GAINS,
+    SIGNALS,
+    describe,
+    squash,
+)
+from situ.algorithms.selection import top
+from situ.data.arrays import Flags, Floats, Ints
+from situ.data.ratings import History
+from situ.data.vocabulary import UNKNOWN
+
+SKETCHED = np.array(
+    [not name.startswith(("ridge", "walk", "asker")) or "plain" in name for name in SIGNALS]
+)
+_FIRST_WALK = SIGNALS.index("walk plain")
+
+
+class Sketch(NamedTuple):
+    weights: Floats
+    """Per signal. Only the SKETCHED ones are read."""
+    standing: Floats
+    """Per item, the part that is the same in every request."""
+
+    @classmethod
+    def of(cls, catalogue: Catalogue, weights: Floats) -> Self:
+        return cls(weights, catalogue.standing @ weights[:FIRST_LIFT])
+
+
+@kernel
+def shortlist(
+    catalogue: Catalogue,
+    sketch: Sketch,
+    history: History,
+    situation: Ints,
+    eligible: Flags,
+    length: int,
+    extra: Ints,
+) -> tuple[Ints, Floats, Floats]:
+    """The best eligible items and then the extra ones, their signals, and every item's sketch."""
+    evidence = weigh(catalogue, history, situation)
+    values = values_in(catalogue.lifts.facets, situation)
+    rough = _sketch(catalogue, sketch, evidence, values)
+    items = np.concatenate((top(rough, eligible, length), extra))
+    return items, describe(catalogue, evidence, values, items), rough
+
+
+@kernel
+def _sketch(catalogue: Catalogue, sketch: Sketch, evidence: Evidence, values: Ints) -> Floats:
+    weights, rough = sketch.weights, sketch.standing.copy()
+    starts, leaders, log_ratios = catalogue.leaders
+    for facet, value in enumerate(values):
+        if value != UNKNOWN:
+            first, second = catalogue.lifts.facets.pairs[facet]
+            weight = weights[FIRST_LIFT + (first != second)]
+            for at in range(np.uint64(starts[value]), np.uint64(starts[value + 1])):
+                rough[np.uint32(leaders[at])] += weight * log_ratios[at]
+    items, _, _, own, _, support, _ = evidence
+    personal = np.empty(len(items), np.float32)
+    for place in range(len(items)):
+        ridge = squash(np.float32(GAINS[0]) * support[place, 0, PLAIN])
+        walk = squash(np.float32(GAINS[1]) * support[place, 1, PLAIN])
+        personal[place] = weights[FIRST_SUPPORT] * ridge + weights[_FIRST_WALK] * walk
+    for place in range(len(own)):
+        for k in range(own.shape[1]):
+            personal[place] += weights[FIRST_OWN + k] * own[place, k]
+    for place in range(1, len(items)):
+        rough[items[place]] += personal[place]
+    return rough

@@ -1,0 +1,106 @@
+"""What fusion costs to fit and to ask, in processor time on one core, and what its pruning keeps.
+
+python -m benchmarks.fusion_speed frappe
+python -m benchmarks.fusion_speed 1000000
+"""
+
+import argparse
+import resource
+import time
+from collections.abc import Callable, Iterator
+
+import numpy as np
+
+import situ
+from benchmarks.fusion_folds import Figures, folds, print_table, read
+from benchmarks.large_data import generate
+from situ.algorithms.contract import Query, Wanted
+from situ.algorithms.fusion.algorithm import Fusion
+from situ.algorithms.model import Model
+from situ.algorithms.selection import top
+from situ.data.values import Context, Rating
+
+_REQUESTS = 300
+_REPEATS = 5
+
+
+def requests(model: Model) -> Iterator[tuple[str, Context]]:
+    """Users drawn evenly, in the situations of rows drawn evenly."""
+    rng, data = np.random.default_rng(1), model.data
+    for user, row in rng.integers((data.n_users, len(data)), size=(_REQUESTS, 2)).tolist():
+        situation = data.conditions[data.situations[row]]
+        yield model.users.names[user], data.dimensions.decode(situation)
+
+
+def kept_by_pruning(model: Model, only_new: bool, candidates: int | None = None) -> float:
+    """The share of the top 10 from scoring every eligible item that the served top 10 holds."""
+    assert isinstance(model.algorithm, Fusion)
+    ranker, rng, n_items = model.algorithm.ranker, np.random.default_rng(2), model.data.n_items
+    kept = []
+    for user, context in requests(model):
+        index, history, *_ = model.profile(user)
+        query = Query(index, history, model.data.dimensions.encode(context), context)
+        eligible = rng.permutation(n_items) < (candidates or n_items)
+        eligible[history.items] &= not only_new
+        wanted, exact = Wanted(10, eligible, only_new), np.zeros(n_items, np.float32)
+        items = np.flatnonzero(eligible).astype(np.int32)
+        exact[items] = ranker.score_in_full(query, wanted, items)
+        best = top(exact, eligible, 10)
+        # By score, since either of two items that tie will do.
+        kept += (exact[top(ranker.score(query, wanted), eligible, 10)] >= exact[best[-1:]]).tolist()
+    return float(np.mean(kept))
+
+
+def latencies(model: Model) -> Figures:
+    """Microseconds per request."""
+    rng = np.random.default_rng(3)
+    asked = [(model.profile(user), context) for user, context in requests(model)]
+    names = [model.items.names[k] for k in rng.choice(model.data.items, 5_000)]
+    rows = [Rating("", name, 4.0, asked[k % len(asked)][1]) for k, name in enumerate(names)]
+    heavy = model.profile_from(rows)
+    candidates = [model.items.names[k] for k in rng.permutation(len(model.items))[:1_000]]
+    items = model.items.encode(candidates)
+    works: dict[str, Callable[..., object]] = {
+        "top 10": lambda who, where: model.rank(who, where, 10, "rated"),
+        "top 10 with repeats": lambda who, where: model.rank(who, where, 10, "situation"),
+        "top 10, explained": lambda who, where: model.rank(who, where, 10, "rated", explain=True),
+        "top 10 of 1,000 candidates, 5,000 ratings": lambda _, where: model.rank(
+            heavy, where, 10, "situation", candidates
+        ),
+        "one prediction": lambda who, where: model.estimate(who, where, items[:1]),
+        "1,000 predictions, 5,000 ratings": lambda _, where: model.estimate(heavy, where, items),
+    }
+    figures = {}
+    for name, work in works.items():
+        some = asked[:20] if "5,000" in name else asked
+        seconds = min(_seconds(work, some) for _ in range(_REPEATS))
+        figures[f"{name}, µs"] = 1e6 * seconds / len(some)
+    return figures
+
+
+def _seconds(work: Callable[..., object], calls: list[tuple[object, Context]]) -> float:
+    start = time.process_time()
+    for arguments in calls:
+        work(*arguments)
+    return time.process_time() - start
+
+
+def measure(source: str) -> Figures:
+    ratings = generate(int(source)) if source.isdigit() else next(folds(read(source))).train
+    situ.fit(generate(1_000))  # Compiling and loading the kernels is not part of a fit.
+    start = time.process_time()
+    model = situ.fit(ratings)
+    return {
+        "fit, s": time.process_time() - start,
+        "peak memory, MB": resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024,
+        **latencies(model),
+        "top 10 kept, %": 100 * kept_by_pruning(model, only_new=True),
+        "top 10 kept with repeats, %": 100 * kept_by_pruning(model, only_new=False),
+        "top 10 of 1,000 candidates kept, %": 100 * kept_by_pruning(model, False, 1_000),
+    }
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("sources", nargs="+", help="a data set, or a number of ratings to generate")
+    print_table({source: measure(source) for source in parser.parse_args().sources}, digits=1)

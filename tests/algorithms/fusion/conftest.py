@@ -1,0 +1,9 @@
+import pytest
+
+import situ
+from tests.planted import two_tastes
+
+
+@pytest.fixture(scope="package")
+def model():
+    return situ.fit(two_tastes())

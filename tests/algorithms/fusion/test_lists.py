@@ -1,0 +1,99 @@
+import numpy as np
+import pandas as pd
+import pytest
+
+import situ
+from benchmarks.fusion_speed import kept_by_pruning
+from benchmarks.large_data import generate
+from situ.data.values import Event, Rating
+from tests.planted import two_tastes
+
+SUN, RAIN = {"weather": "sun"}, {"weather": "rain"}
+
+
+def kinds(ranked):
+    return {entry.item.rsplit("-", 1)[0] for entry in ranked}
+
+
+@pytest.mark.parametrize(("user", "taste"), [("u0", "a"), ("u1", "b")])
+@pytest.mark.parametrize("weather", ["sun", "rain"])
+def test_taste_and_weather_decide_the_list(model, user, taste, weather):
+    rows = two_tastes().query("user == @user and weather != @weather")
+    history = [Rating(*row[:3], {"weather": row.weather}) for row in rows.itertuples(index=False)]
+    ranked = model.rank(model.profile_from(history), {"weather": weather}, 3, "situation")
+    assert kinds(ranked) == {f"{taste}-{weather}"}
+
+
+def test_a_stranger_gets_what_suits_the_weather(model):
+    assert kinds(model.recommend("stranger", RAIN, 5)) <= {"a-rain", "b-rain"}
+
+
+@pytest.mark.parametrize("taste", "ab")
+def test_one_rating_gives_a_new_user_a_personal_list(model, taste):
+    profile = model.profile_from([Rating("new", f"{taste}-rain-0", 5.0, RAIN)])
+    assert kinds(model.rank(profile, SUN, 3, "rated")) == {f"{taste}-sun"}
+
+
+def test_events_alone_are_enough():
+    model = situ.fit(two_tastes().drop(columns="rating"))
+    profile = model.profile_from(Event("new", f"b-sun-{k}", SUN) for k in range(3))
+    assert kinds(model.rank(profile, RAIN, 3, "rated")) == {"b-rain"}
+
+
+def test_a_model_of_ratings_reads_events_in_a_history(model):
+    profile = model.profile_from(Event("new", f"b-sun-{k}", SUN) for k in range(3))
+    assert kinds(model.rank(profile, RAIN, 3, "rated")) == {"b-rain"}
+
+
+@pytest.mark.parametrize("mood", ["calm", "busy"])
+def test_an_item_rated_lowest_in_a_like_situation_leaves_the_top(model, mood):
+    liking = [Rating("new", f"a-rain-{k}", 5.0, RAIN) for k in range(4)]
+    asked = SUN | {"mood": "calm"}
+    [favourite] = model.rank(model.profile_from(liking), asked, 1, "none")
+    scorn = Rating("new", favourite.item, 1.0, SUN | {"mood": mood})
+    ranked = model.rank(model.profile_from([*liking, scorn]), asked, 3, "none")
+    assert favourite.item not in [entry.item for entry in ranked]
+
+
+def test_two_dimensions_interact_in_lists():
+    rng = np.random.default_rng(0)
+    rows = [
+        (
+            f"u{k}",
+            f"{'gala' if place == day else 'plain'}-{rng.integers(5)}",
+            f"p{place}",
+            f"d{day}",
+        )
+        for k, (place, day) in enumerate(rng.integers(2, size=(600, 2)))
+    ]
+    model = situ.fit(pd.DataFrame(rows, columns=["user", "item", "place", "day"]))
+    assert kinds(model.recommend("new", {"place": "p1", "day": "d1"}, 5)) == {"gala"}
+    assert kinds(model.recommend("new", {"place": "p1", "day": "d0"}, 5)) == {"plain"}
+
+
+@pytest.fixture(scope="module")
+def wide():
+    return situ.fit(generate(40_000).drop(columns="rating"))
+
+
+@pytest.mark.parametrize("only_new", [False, True])
+def test_pruning_keeps_the_exact_top_ten(wide, only_new):
+    ranker = wide.algorithm.ranker
+    assert (ranker.among_new if only_new else ranker.among_all).length < len(wide.items)
+    assert kept_by_pruning(wide, only_new) >= 0.99
+
+
+def test_a_score_does_not_depend_on_the_other_candidates(wide):
+    ranked = wide.recommend("u3", {"time": "noon"}, 300)
+    chosen = ranked[::50]
+    again = wide.recommend("u3", {"time": "noon"}, candidates=[entry.item for entry in chosen])
+    assert [entry.item for entry in again] == [entry.item for entry in chosen]
+    assert [entry.score for entry in again] == pytest.approx([e.score for e in chosen], abs=1e-4)
+
+
+def test_a_history_longer_than_what_is_read_still_gets_answers(wide):
+    times = ["morning", "noon", "evening", "night", "afternoon"]
+    rows = [Event("big", item, {"time": time}) for time in times for item in wide.items.names[:-5]]
+    profile = wide.profile_from(rows)
+    ranked = wide.rank(profile, {"time": "noon"}, 10, "rated", explain=True)
+    assert {entry.item for entry in ranked} == set(wide.items.names[-5:])
