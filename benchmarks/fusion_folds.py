@@ -58,13 +58,15 @@ def over_folds(data: pd.DataFrame, measure: Callable[[Fold], Figures]) -> "pd.Se
     return pd.DataFrame(map(measure, folds(data))).mean()
 
 
-def print_table(columns: Mapping[str, "Figures | pd.Series[float]"], digits: int = 3) -> None:
+def print_table(
+    columns: Mapping[str, "Figures | pd.Series[float]"] | pd.DataFrame, digits: int = 3
+) -> None:
     """As Markdown."""
 
     def line(cells: Iterable[object]) -> None:
         print("|", " | ".join(map(str, cells)), "|", flush=True)
 
-    table = pd.DataFrame(dict(columns))
+    table = pd.DataFrame({name: columns[name] for name in map(str, columns)})
     line(["", *table.columns])
     line(["---"] * (1 + len(table.columns)))
     for name, row in table.iterrows():

@@ -89,7 +89,7 @@ def find_consensus(
     effects, factors, _ = sample_posterior(cells, data.values, n_factors, sweeps, rng)
     by_value = np.zeros(len(facets.keys) + 1, np.float32)
     shape = (data.n_items, len(facets.keys))
-    by_both = sparse.csr_array(shape, dtype=np.float32)
+    by_both = sparse.csr_array((data.values[:0], (data.items[:0], data.items[:0])), shape=shape)
     for facet, by_situation in enumerate(values.T, 1):
         value = by_situation[data.situations]
         by_value[value] = effects[3 * facet][cells[3 * facet]]
@@ -97,7 +97,7 @@ def find_consensus(
         example = np.empty(len(effect), np.int32)
         example[cells[3 * facet + 1]] = np.arange(len(data))
         places = (data.items[example], value[example])
-        by_both += sparse.csr_array((effect, places), shape=shape)
+        by_both = by_both + sparse.csr_array((effect, places), shape=shape)
     axes = np.linalg.eigh(factors @ factors.T).eigenvectors[:, -_TRAITS:]
     missing = data.n_items + 1 - len(effects[1])
     return Consensus(

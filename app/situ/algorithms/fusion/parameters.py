@@ -16,4 +16,9 @@ class FusionParameters(Parameters, frozen=True):
         True, description="Whether pairs of dimensions may have effects of their own."
     )
     factors: int = Field(8, ge=0, le=64, description="Length of the taste vectors for ratings.")
-    sweeps: int = Field(100, ge=1, le=2000, description="Passes of the sampler over the ratings.")
+    sweeps: int | None = Field(
+        None,
+        ge=1,
+        le=2000,
+        description="Passes of the sampler. Default: 100, falling to 50 from 2 to 4 million rows.",
+    )

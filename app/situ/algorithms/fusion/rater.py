@@ -32,6 +32,7 @@ from situ.data.arrays import Floats, Ints
 from situ.data.ratings import History, Ratings
 
 _HELD_OUT_ROWS = 8_000
+_SAMPLED_ROWS, _SWEEPS = 200_000_000, (50, 100)
 _LATEST = slice(-2_000, None)
 _EXAMPLE_HISTORY, _EXAMPLE_TARGETS = 64, 16
 
@@ -107,7 +108,8 @@ def _crowd(
     cells = data.items.astype(np.int64) * len(levels) + nearest_level(levels, data.values)
     votes = np.bincount(cells, minlength=(data.n_items + 1) * len(levels)).reshape(-1, len(levels))
     shares = (votes.sum(axis=0) + 1) / (len(data) + len(levels))
-    consensus = find_consensus(data, pairs, parameters.factors, parameters.sweeps, rng)
+    sweeps = parameters.sweeps or int(np.clip(_SAMPLED_ROWS / len(data), *_SWEEPS))
+    consensus = find_consensus(data, pairs, parameters.factors, sweeps, rng)
     return _Crowd(consensus, levels, shares.astype(np.float32), votes.astype(np.float32))
 
 
@@ -148,7 +150,9 @@ def _learn_levels(
 def _rows(case: _Case) -> tuple[Rows, Floats]:
     """The case as the Gaussian process reads it, and the consensus on the rows asked for."""
     (consensus, *_), history, asked = case
-    items, conditions, values = map(np.concatenate, zip(history[:3], asked[:3], strict=True))
+    items, conditions, values, *_ = History._make(
+        map(np.concatenate, zip(history, asked, strict=True))
+    )
     usual, n_history = consensus_on(consensus, items, conditions), len(history.items)
     traits, rarity = consensus.traits[items], consensus.rarity[items]
     return Rows(n_history, items, conditions, traits, rarity, values - usual), usual[n_history:]

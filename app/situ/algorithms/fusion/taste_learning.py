@@ -82,7 +82,7 @@ def add_gradient(taste: Taste, rows: Rows, by_amplitude: Doubles, by_tables: Dou
 def _all_terms(taste: Taste, rows: Rows) -> Floats:
     n = len(rows.items)
     terms, everyone = np.empty((n, n, N_TERMS), np.float32), np.arange(n).astype(np.int32)
-    for row in everyone:
+    for row in range(n):
         line = terms_of(taste, rows, row, everyone[: row + 1])
         for other in range(row + 1):
             for term in range(N_TERMS):
