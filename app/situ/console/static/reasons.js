@@ -20,10 +20,12 @@ const isUndivided = (parts) => parts.every(({ name }) => name === "score");
 /** The baseline is about the same for every item, so it is no reason for any of them. */
 const isReason = ({ name }) => name !== "baseline";
 
-/** The two parts that add most. */
+/** The two parts that add most, but for remainders such as `other history`. */
 export function mainReasons({ parts = [] }) {
   if (isUndivided(parts)) return [];
-  const helping = parts.filter((part) => isReason(part) && part.value > 0);
+  const helping = parts.filter(
+    (part) => isReason(part) && part.value > 0 && !part.name.startsWith("other "),
+  );
   return helping
     .sort((a, b) => b.value - a.value)
     .slice(0, 2)

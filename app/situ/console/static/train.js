@@ -53,7 +53,7 @@ export function trainingForm(algorithms, model, queued) {
       fields,
       Object.entries(parameters).map(([n, schema]) => parameterField(n, schema, own[n])),
     );
-    fill(complaint);
+    complaint.remove();
   }
 
   async function onsubmit(event) {
@@ -62,12 +62,13 @@ export function trainingForm(algorithms, model, queued) {
     const given = controls.filter(({ value }) => value.trim());
     const parameters = Object.fromEntries(given.map((c) => [c.name, parsed(c.value)]));
     for (const control of controls) control.ariaInvalid = null;
-    fill(complaint);
+    complaint.remove();
     try {
       queued(await post("trainings", { model: name.value, algorithm: choice.value, parameters }));
     } catch (error) {
       fill(complaint, error.message);
       const culprit = controls.find((control) => error.field?.split(".").includes(control.name));
+      (culprit?.parentElement ?? about).after(complaint);
       if (!culprit) return;
       details.open = true;
       culprit.ariaInvalid = "true";
@@ -81,7 +82,6 @@ export function trainingForm(algorithms, model, queued) {
     "form.card.train",
     { onsubmit, "aria-label": "Train" },
     h("div.controls", {}, field("Model name", name), field("Algorithm", choice), start),
-    complaint,
     about,
     details,
   );
