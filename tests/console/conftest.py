@@ -1,0 +1,50 @@
+"""One server and one Chromium for all tests; a fresh tab, which is watched, for each."""
+
+import shutil
+
+import pytest
+from playwright.sync_api import expect, sync_playwright
+
+from tests.console.tab import KEYS, Tab
+from tests.processes import PATIENCE, Site, trained
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program = shutil.which("chromium")
+    if not program:
+        pytest.skip("chromium is not on the PATH")
+    expect.set_options(timeout=PATIENCE * 1000 / 3)
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory, sample_files):
+    """The sample, under `default` and the ranks-only `plain`."""
+    folder = tmp_path_factory.mktemp("console")
+    site = Site(folder, f"sqlite:///{folder / 'situ.db'}")
+    try:
+        server = site.serve(sample_files[0], **KEYS)
+        assert trained(server.http, model="plain", algorithm="popular")["status"] == "succeeded"
+        yield server
+    finally:
+        site.close()
+
+
+@pytest.fixture
+def open_tab(browser):
+    """Whatever a test does, no script may fail, nor a request leave the server's origin."""
+    tabs = []
+
+    def open_tab(server, view="compare", key=KEYS["api_key"], **options):
+        tabs.append(Tab(browser.new_context(**options), server.url, view))
+        if key:
+            tabs[-1].enter(key)
+        return tabs[-1]
+
+    yield open_tab
+    for tab in tabs:
+        tab.page.context.close()
+        assert tab.faults == []
+        assert {url[: len(tab.origin) + 1] for url in tab.requests} == {f"{tab.origin}/"}
