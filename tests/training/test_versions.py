@@ -10,6 +10,7 @@ import pytest
 from situ.errors import TrainingFailed
 from situ.storage import models, trainings
 from situ.training import gate, upkeep
+from situ.training.run import run
 from tests.planted import two_tastes
 from tests.service import refusal
 
@@ -168,3 +169,13 @@ def test_a_version_of_an_older_revision_is_refitted_from_its_settings(api, make_
         3,
         {"damping": 7},
     )
+
+
+def test_a_run_that_falls_due_during_a_training_does_not_repeat_it(api):
+    api.rate("new", "a-sun-0", 5)
+    fall_due(api)
+    with api.database.writing() as tx:
+        running = trainings.claim(tx, timedelta(hours=1))
+    assert fall_due(api) == ["default"]
+    run(api.database, api.store, running)
+    assert fall_due(api) == []

@@ -13,26 +13,24 @@ from situ.storage.versions import VersionStore
 _REFIT_PAUSE = timedelta(minutes=10)
 
 
-def is_outdated(tx: Connection, model: NamedModel) -> bool:
-    """Whether there is data, and training would not repeat the newest version."""
-    newest = next((v for v in models.versions_of(tx, model.name) if not v.problem), None)
-    repeats = newest and (newest.change, newest.recipe) == (changes.current(tx), model.recipe)
-    return not repeats and reads.first_user(tx) is not None
-
-
-def is_due(model: NamedModel, settings: Settings) -> bool:
-    due = next_run(model.schedule or settings.schedule, model.checked_at)
-    return due is not None and due <= datetime.now(UTC)
+def due_models(tx: Connection, settings: Settings) -> list[NamedModel]:
+    """One that is being trained stays due until that has ended, and is looked at then."""
+    due = [
+        model
+        for model in models.all_models(tx)
+        if (at := next_run(model.schedule or settings.schedule, model.checked_at))
+        and at <= datetime.now(UTC)
+    ]
+    busy = {training.model for training in trainings.pending(tx)} if due else set()
+    return [model for model in due if model.name not in busy]
 
 
 def queue_scheduled(tx: Connection, settings: Settings) -> None:
     """Under the write lock, so that of many workers one sees a run as due."""
-    waiting = {training.model for training in trainings.pending(tx) if training.status == "queued"}
-    for model in models.all_models(tx):
-        if is_due(model, settings):
-            models.change(tx, model.name, checked_at=datetime.now(UTC))
-            if model.name not in waiting and is_outdated(tx, model):
-                trainings.enqueue(tx, model.name, "schedule")
+    for model in due_models(tx, settings):
+        models.change(tx, model.name, checked_at=datetime.now(UTC))
+        if _is_outdated(tx, model):
+            trainings.enqueue(tx, model.name, "schedule")
 
 
 def tidy(database: Database, store: VersionStore, settings: Settings) -> None:
@@ -54,6 +52,13 @@ def tidy(database: Database, store: VersionStore, settings: Settings) -> None:
         store.delete(folder)
         with database.writing() as tx:
             trainings.forget_folder(tx, folder)
+
+
+def _is_outdated(tx: Connection, model: NamedModel) -> bool:
+    """Whether there is data, and training would not repeat the newest version."""
+    newest = next((v for v in models.versions_of(tx, model.name) if not v.problem), None)
+    repeats = newest and (newest.change, newest.recipe) == (changes.current(tx), model.recipe)
+    return not repeats and reads.first_user(tx) is not None
 
 
 def _chores(tx: Connection, model: NamedModel, settings: Settings) -> tuple[bool, list[Version]]:

@@ -12,7 +12,7 @@ from datetime import timedelta
 from situ.errors import SituError, Unavailable
 from situ.logs import log, log_as_json
 from situ.settings import Settings
-from situ.storage import models, trainings
+from situ.storage import trainings
 from situ.storage.database import Database
 from situ.storage.trainings import Training
 from situ.storage.versions import VersionStore
@@ -60,7 +60,7 @@ class Worker:
         """Do what is due, and say whether that was a training."""
         try:
             with self._database.reading() as tx:
-                due = any(upkeep.is_due(model, self._settings) for model in models.all_models(tx))
+                due = upkeep.due_models(tx, self._settings)
             if due:
                 with self._database.writing() as tx:
                     upkeep.queue_scheduled(tx, self._settings)
