@@ -9,11 +9,14 @@ from tests.console.tab import KEYS, Tab
 from tests.processes import PATIENCE, Site, trained
 
 
+@pytest.fixture(scope="session", autouse=True)
+def program():
+    """Looked for before any server starts."""
+    return shutil.which("chromium") or pytest.skip("chromium is not on the PATH")
+
+
 @pytest.fixture(scope="module")
-def browser():
-    program = shutil.which("chromium")
-    if not program:
-        pytest.skip("chromium is not on the PATH")
+def browser(program):
     expect.set_options(timeout=PATIENCE * 1000 / 3)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
