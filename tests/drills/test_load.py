@@ -8,6 +8,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
+import psutil
 import pytest
 
 from tests.drills import ROUNDS
@@ -117,6 +118,39 @@ def test_memory_levels_off_over_100_000_users_and_situations(stocked):
     assert sizes[9] < sizes[4] + 20
     assert sizes[-1] < sizes[14] + 20
     print([round(size) for size in sizes])
+
+
+def test_input_past_each_limit_is_refused_under_a_memory_cap(stocked):
+    server = stocked.serve("--no-worker")
+    process = psutil.Process(server.popen.pid)
+    process.rlimit(psutil.RLIMIT_DATA, (process.memory_info().data + 500_000_000,) * 2)
+    row, many = {"user": "u", "item": "i", "rating": 3}, range(500_000)
+    server.http.post(
+        "/v1/ratings", json=[row | {"context": {"shop": k}} for k in range(10_000)]
+    ).raise_for_status()
+    excesses = [
+        ("ratings", row | {"user": "x" * 9_000_000}),
+        ("ratings", row | {"context": {"mood": "\ufdfa" * 1_000_000}}),
+        ("ratings", row | {"context": dict.fromkeys(many, 1)}),
+        ("ratings", row | {"context": {"shop": "one more"}}),
+        ("ratings", [row] * 200_000),
+        ("ratings", [{}] * 3_000_000),
+        ("ratings", [[]] * 3_000_000),
+        ("ratings", [dict.fromkeys(range(100), 1)] * 10_000),
+        ("ratings", row | dict.fromkeys(map(str, many), 1)),
+        ("ratings", [row] * 400_000),
+        ("predictions", {"user": "u", "items": [1] * 4_000_000}),
+        ("recommendations", {"user": "u", "candidates": [None] * 1_500_000}),
+        ("recommendations", {"user": "u", "filter": {str(k): None for k in many}}),
+        ("recommendations", {"user": "u", "n": 1001}),
+        ("trainings", {"model": "x" * 65}),
+        ("trainings", {"parameters": dict.fromkeys(map(str, many), 1)}),
+    ]
+    for path, body in excesses:
+        reply = server.http.post(f"/v1/{path}", json=body)
+        assert reply.status_code in (413, 422), reply.text
+        print(f"{reply.elapsed.total_seconds():.2f} s: {reply.json()['detail'][:90]}")
+    assert server.http.get("/v1/recommendations?user=ana").is_success
 
 
 @pytest.mark.on_both

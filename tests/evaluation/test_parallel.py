@@ -12,6 +12,8 @@ from distributed import Client, LocalCluster
 
 import situ
 from situ.evaluation.parallel import map_tasks
+from situ.serving import batch
+from situ.serving.questions import ListQuestion
 from tests.planted import two_tastes
 
 RATINGS = two_tastes(users=20).drop(columns="rating")
@@ -108,3 +110,28 @@ def test_a_cluster_without_its_extra_says_what_to_install(monkeypatch):
     monkeypatch.setitem(sys.modules, "distributed", None)
     with pytest.raises(situ.SituError, match=r"situ\[cluster\]"):
         situ.evaluate(RATINGS, "popular", cluster="unused")
+
+
+def test_exported_lists_equal_the_local_ones_although_a_worker_is_killed(
+    cluster, served, monkeypatch
+):
+    monkeypatch.setattr(batch, "_LISTS_PER_TASK", 2)
+    served.rate("fresh", "b-sun-0", 5)
+    users = [*(f"u{k}" for k in range(30)), "fresh"]
+    job = (
+        served.app.state.service.recommender,
+        users,
+        [ListQuestion(user="-", context={"weather": "sun"})],
+    )
+    with Client(cluster) as client:
+        client.wait_for_workers(2)
+        victim = min(client.run(os.getpid).values())
+        there = batch.lists(*job, cluster=cluster)
+        first = next(there)
+        os.kill(victim, signal.SIGKILL)
+        frames = [
+            [frame.to_dict() for _, frame in found]
+            for found in ([first, *there], batch.lists(*job))
+        ]
+    assert len(frames[0]) == 16
+    assert frames[0] == frames[1]

@@ -90,8 +90,10 @@ def test_the_gate_rejects_a_clearly_worse_fit_and_passes_a_sound_one(api, monkey
 def test_a_change_that_was_asked_for_goes_live_even_if_worse(api):
     api.train("camf-ci")
     api.load(two_tastes(users=30, seed=1))
-    assert api.train("mean").status == "succeeded"
+    training = api.train("mean")
     figures = api.model()["versions"][0]["figures"]
+    assert training.status == "succeeded"
+    assert f"MAE {figures['mae']:.3f}, from {figures['live_mae']:.3f}" in training.reason
     assert figures["mae"] > 1.2 * figures["live_mae"]
 
 

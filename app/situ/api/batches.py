@@ -11,7 +11,7 @@ Row = TypeVar("Row")
 # The tags keep Pydantic from also reporting why a list is no row, or a row no list.
 OneOrMany = Annotated[
     Annotated[Row, Tag("(one)")]
-    | Annotated[list[Row], Field(max_length=limits.REQUEST_ROWS), Tag("(many)")],
+    | Annotated[list[Row], Field(max_length=limits.REQUEST_ROWS, fail_fast=True), Tag("(many)")],
     Discriminator(lambda body: "(many)" if isinstance(body, list) else "(one)"),
 ]
 

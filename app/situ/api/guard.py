@@ -1,5 +1,9 @@
 """What a request must pass before it reaches a route: access, size and room."""
 
+import itertools
+import json
+from contextlib import suppress
+
 from fastapi import Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
@@ -42,7 +46,7 @@ class Guard:
                 body += message.get("body", b"")
                 self._bytes += len(message.get("body", b""))
                 more = message.get("more_body", False)
-            if refusal := refusal or (_too_large() if len(body) > limits.BODY_BYTES else None):
+            if refusal := refusal or _oversized(body):
                 return await refusal(scope, receive, send)
             await self._admit(scope, bytes(body), receive, send)
         finally:
@@ -69,6 +73,28 @@ class Guard:
             await self._app(scope, replay, send)
         finally:
             self._requests -= 1
+
+
+def _oversized(body: bytearray) -> Response | None:
+    """Ten megabytes of tiny values would take a hundred times that to build and to complain of."""
+    if len(body) <= _SMALL_BODY:
+        return None
+    if len(body) > limits.BODY_BYTES:
+        return _too_large()
+    objects = itertools.count()
+
+    def count(fields: list[tuple[str, object]]) -> None:
+        if len(fields) > limits.REQUEST_ROWS or next(objects) > 3 * limits.REQUEST_ROWS:
+            raise OverflowError
+
+    try:
+        with suppress(ValueError, RecursionError):  # The route says what is wrong with those.
+            json.loads(body, object_pairs_hook=count)
+    except OverflowError:
+        return problem(
+            422, f"A request can have at most {limits.REQUEST_ROWS:,} rows or fields.", "body"
+        )
+    return None
 
 
 def _too_large() -> Response:

@@ -149,12 +149,12 @@ def _print_versions(view: "ModelView", newest: int | None = None) -> None:
             v.figures.get("ndcg"),
             v.figures.get("mae"),
             f"{v.created_at:%Y-%m-%d %H:%M}",
-            f"{v.seconds:.1f}",
+            f"{v.seconds:.0f} s",
         )
         for v in view.versions[:newest]
     ]
     print_table(
-        ["version", "state", "algorithm", "rows", "NDCG@10", "MAE", "trained (UTC)", "seconds"],
+        ["version", "state", "algorithm", "rows", "NDCG@10", "MAE", "trained, UTC", "time"],
         rows,
     )
 

@@ -11,6 +11,7 @@ import pandas as pd
 
 from situ import limits
 from situ.data import backups
+from situ.data.bins import guess_kind
 from situ.data.files import dates, formats, layouts, names, numbers, screening, traces
 from situ.data.files.cells import Cells, Column, known_sample, mostly, rewrite
 from situ.data.files.roles import check_events, find_roles
@@ -207,6 +208,10 @@ def _describe(table: Table) -> list[str]:
         kind = f" ({table.kinds[name]})" if name in table.kinds else ""
         shown = names.listed(conditions, _CONDITIONS_NAMED) or "always unknown"
         notes.append(f"Dimension {name}{kind}: {shown}.")
+        if not kind and guess_kind(conditions) == "number":
+            notes.append(
+                f"Models will bin {name}; if its numbers are names, say --kind {name}=category."
+            )
     return notes or ["There is no context dimension."]
 
 

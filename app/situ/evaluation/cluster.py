@@ -1,7 +1,7 @@
 """A Dask cluster as joblib's back end."""
 
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from typing import Any
 from uuid import uuid4
@@ -63,7 +63,8 @@ def connect(
             raise Unavailable(f"The Dask scheduler at {address} was lost.") from None
         finally:
             if client.status == "running":
-                client.unregister_worker_plugin(name)
+                with suppress(OSError):  # A worker that has just died holds nothing.
+                    client.unregister_worker_plugin(name)
 
 
 def _fetch(name: str) -> Any:

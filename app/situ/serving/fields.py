@@ -22,7 +22,7 @@ _Text = Annotated[str, Field(min_length=1, max_length=limits.TEXT_LENGTH)]
 _Time = Annotated[str, Field(examples=["2024-03-09T18:30:00+01:00"])] | None
 
 Id = Annotated[str, cleaned(values.clean_id, _Text | int)]
-Ids = Annotated[list[Id], Field(max_length=limits.REQUEST_ROWS)]
+Ids = Annotated[list[Id], Field(max_length=limits.REQUEST_ROWS, fail_fast=True)]
 DimensionName = Annotated[str, cleaned(values.clean_dimension, _Text)]
 Situation = Annotated[
     values.Context, cleaned(values.clean_context, dict[str, Scalar | None] | None)

@@ -37,7 +37,7 @@ def _comparable(value: Any) -> Any:
 _Value = Annotated[Scalar, AfterValidator(_comparable)]
 Wish = Annotated[
     Annotated[_Value, Tag("(one)")]
-    | Annotated[list[_Value], Field(max_length=limits.REQUEST_ROWS), Tag("(list)")]
+    | Annotated[list[_Value], Field(max_length=limits.REQUEST_ROWS, fail_fast=True), Tag("(list)")]
     | Annotated[Range, Tag("(range)")],
     Discriminator(_shape),
 ]
@@ -77,7 +77,10 @@ class ListQuestion(
 ):
     user: Id | None = None
     history: list[Visit] | None = Field(
-        None, max_length=limits.REQUEST_ROWS, description="In place of `user`, oldest first."
+        None,
+        max_length=limits.REQUEST_ROWS,
+        fail_fast=True,
+        description="In place of `user`, oldest first.",
     )
     context: Situation = Field(default_factory=dict)
     timestamp: AnyTime = Field(None, description="For a model that derives context from it.")
@@ -118,6 +121,7 @@ class WhenQuestion(
     candidates: list[Situation] | None = Field(
         None,
         max_length=limits.SITUATIONS,
+        fail_fast=True,
         description="The situations to compare. Default: those most common in training.",
     )
     model: ModelName = "default"

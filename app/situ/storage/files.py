@@ -59,6 +59,7 @@ def _import_items(database: Database, path: Path, options: ReadOptions, dry_run:
             tx.rollback()
     names = sorted({name for entry in entries for name in entry.attributes or ()})
     titled = sum(bool(entry.title) for entry in entries)
+    titles = f", {titled:,} of them with a title" if titled else ""
     distinct = len({entry.item for entry in entries})
     return Imported(
         len(entries),
@@ -67,7 +68,7 @@ def _import_items(database: Database, path: Path, options: ReadOptions, dry_run:
         superseded=distinct - stored,
         notes=[
             *cells.attrs["notes"],
-            f"Items with a title: {titled:,}.",
+            f"Read {distinct:,} items{titles}.",
             f"Attributes: {', '.join(names) or 'none'}.",
         ],
     )

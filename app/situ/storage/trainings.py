@@ -8,6 +8,7 @@ from typing import Any, Literal
 from sqlalchemy import ColumnElement, Connection, delete, func, select, update
 
 from situ.errors import NotFound
+from situ.storage.models import Version
 from situ.storage.tables import folders, trainings, versions
 
 Status = Literal["queued", "running", "succeeded", "rejected", "failed"]
@@ -24,7 +25,7 @@ class Training:
     model: str
     cause: Cause
     algorithm: str | None
-    """None: the model's own, whose parameters those given here amend."""
+    """None: the model's own, whose parameters those given here amend. At the end, as fitted."""
     parameters: dict[str, Any]
     status: Status
     reason: str | None
@@ -114,11 +115,13 @@ def renew(tx: Connection, attempt: Training, lease: timedelta) -> bool:
 
 
 def finish(
-    tx: Connection, attempt: Training, status: Status, reason: str, version: int | None = None
+    tx: Connection, attempt: Training, status: Status, reason: str, version: Version | None = None
 ) -> bool:
     """Record the outcome. False, and nothing recorded, if the attempt has been taken over."""
-    ended = {"finished_at": datetime.now(UTC), "lease_until": None}
-    return _change(tx, attempt, status=status, reason=reason, version=version, **ended)
+    ended: dict[str, object] = {"finished_at": datetime.now(UTC), "lease_until": None}
+    if version:
+        ended |= {"version": version.version, **version.recipe._asdict()}
+    return _change(tx, attempt, status=status, reason=reason, **ended)
 
 
 def fail(tx: Connection, attempt: Training, reason: str) -> None:

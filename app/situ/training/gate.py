@@ -72,6 +72,16 @@ def examine(data: Snapshot, recipe: Recipe, live: Live | None) -> Verdict:
     return Verdict(figures, "It is not clearly worse than the version before.")
 
 
+def side_by_side(ours: dict[str, float], live: dict[str, float]) -> str:
+    """New settings are the user's choice, so their figures are only shown."""
+    shown = [
+        f"{name.upper()} {ours[name]:.3f}, from {ours.get(f'live_{name}', live[name]):.3f}"
+        for name in _BETTER
+        if name in ours and name in live
+    ]
+    return f"With the new settings: {'; '.join(shown)}." if shown else "It has new settings."
+
+
 def _headline(judgement: Judgement) -> dict[str, float]:
     return {name: x for name, x in judgement.overall.items() if name in ("ndcg", "mae", "rmse")}
 

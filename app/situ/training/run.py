@@ -34,10 +34,15 @@ def run(database: Database, store: VersionStore, attempt: Training) -> None:
 
     version = _fit_and_store(store, attempt, recipe, data)
     verdict = gate.examine(data, recipe, _loaded(store, live))
-    binding = live is not None and live.recipe == recipe and attempt.cause != "refit"
+    if live and attempt.cause == "refit":
+        verdict = gate.Verdict(
+            verdict.figures, f"It replaces version {live.version}, which may not stay."
+        )
+    elif live and live.recipe != recipe:
+        verdict = gate.Verdict(verdict.figures, gate.side_by_side(verdict.figures, live.figures))
     version = replace(version, figures=verdict.figures, seconds=time.monotonic() - started)
     with database.writing() as tx:
-        _publish(tx, attempt, version, before, verdict._replace(worse=verdict.worse and binding))
+        _publish(tx, attempt, version, before, verdict)
 
 
 def _fit_and_store(
@@ -92,7 +97,7 @@ def _publish(
     if waits and not verdict.worse:
         fate = f"waits to be promoted, since a rollback holds version {model.live}"
     reason = f"Version {version.version} {fate}. {verdict.remark}".strip()
-    if not trainings.finish(tx, attempt, status, reason, version.version):
+    if not trainings.finish(tx, attempt, status, reason, version):
         tx.rollback()  # Another worker has taken the training over.
         return
     models.add_version(tx, version)
