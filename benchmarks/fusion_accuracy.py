@@ -4,6 +4,7 @@ python -m benchmarks.fusion_accuracy TABLE [DATASET ...]
 """
 
 import argparse
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 
 import numpy as np
@@ -15,7 +16,7 @@ from situ.algorithms.fusion.levels import COVERAGE
 from situ.algorithms.model import Model
 from situ.data.arrays import Doubles
 from situ.data.table import Table
-from situ.data.values import Context, clean_context
+from situ.data.values import Context, Rating, clean_context
 from situ.evaluation.holdout import judge
 
 
@@ -54,27 +55,33 @@ def shuffled(fold: Fold) -> Figures:
 
 
 def fresh(fold: Fold) -> Figures:
-    """Each fifth of the users is left out of training, and then given ratings one by one."""
-    users = fold.train["user"].unique()
-    retrained = fold.fit(liked=fold.liked)
-    results = []
-    for k in range(FOLDS):
-        new = fold.train["user"].isin(users[k::FOLDS])
-        model = situ.fit(fold.train[~new], liked=fold.liked)
-        test = Table.from_frame(fold.test[fold.test["user"].isin(users[k::FOLDS])])
-        fed = {str(n): fold.train[new].groupby("user").head(n) for n in (0, 1, 3, 10)}
-        judged = {
-            f"after {n}": judge(model, test, Table.from_frame(rows)).overall
-            for n, rows in (fed | {"all": fold.train[new]}).items()
-        } | {"retrained": judge(retrained, test).overall}
-        results.append(
-            {
-                f"{name} {when}": figures[metric]
-                for name, metric in (("NDCG", "ndcg"), ("MAE", "mae"))
-                for when, figures in judged.items()
-            }
+    """A fifth of the users is left out of training, and then given their ratings one by one."""
+    users = fold.train["user"].unique()[::FOLDS]
+    new = fold.train["user"].isin(users)
+    model = situ.fit(fold.train[~new], liked=fold.liked)
+    test = Table.from_frame(fold.test[fold.test["user"].isin(users)])
+    histories = defaultdict(list)
+    for row in fold.train[new].to_dict("records"):
+        user, item, rating = (row.pop(name) for name in ("user", "item", "rating"))
+        histories[user].append(
+            Rating(user, item, rating, clean_context({str(k): c for k, c in row.items()}))
         )
-    return {str(name): mean for name, mean in pd.DataFrame(results).mean().items()}
+    # All are judged on the same hits, even those on items that only the new users rated.
+    retrained = fold.fit(liked=fold.liked)
+    judged = {
+        f"after {'all' if n is None else n}": judge(
+            model,
+            test,
+            {user: rows[:n] for user, rows in histories.items()},
+            within=retrained.items,
+        )
+        for n in (0, 1, 3, 10, None)
+    } | {"retrained": judge(retrained, test)}
+    return {
+        f"{name} {when}": judgement.overall[name.lower()]
+        for name in ("NDCG", "MAE")
+        for when, judgement in judged.items()
+    }
 
 
 def intervals(fold: Fold) -> Figures:
@@ -83,9 +90,11 @@ def intervals(fold: Fold) -> Figures:
     truth, estimates = [], []
     for user, context, rows in _queries(fold.test):
         items = model.items.encode(rows["item"])
-        estimates.append(np.column_stack(model.estimate(model.profile(user), context, items)))
+        guesses, ends = model.estimate(model.profile(user), context, items)
+        assert ends is not None
+        estimates.append(np.column_stack([guesses, ends]))
         truth += rows["rating"].tolist()
-    ratings = np.array(truth, np.float32).astype(np.float64)
+    ratings = np.array(truth)
     guess, low, high = np.concatenate(estimates).T
     constant = [
         interval_score(ratings, *np.clip([guess - half, guess + half], *model.data.scale))

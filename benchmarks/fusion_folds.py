@@ -3,7 +3,7 @@
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -25,7 +25,7 @@ class Fold(NamedTuple):
     liked: float
     """4 on a five-star scale, and otherwise the median."""
 
-    def fit(self, **parameters: object) -> Model:
+    def fit(self, **parameters: Any) -> Model:
         return situ.fit(self.train, "fusion", **parameters)
 
     def accuracy(self, model: Model) -> Figures:

@@ -7,7 +7,7 @@ python -m benchmarks.fusion_speed 1000000
 import argparse
 import resource
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
 
@@ -78,7 +78,7 @@ def latencies(model: Model) -> Figures:
     return figures
 
 
-def _seconds(work: Callable[..., object], calls: list[tuple[object, Context]]) -> float:
+def _seconds(work: Callable[..., object], calls: Sequence[tuple[object, Context]]) -> float:
     start = time.process_time()
     for arguments in calls:
         work(*arguments)

@@ -79,7 +79,7 @@ def _pick(users: Indices, suitable: Indices, n_items: int, rng: np.random.Genera
     )
     popularity = 1 / (np.arange(-(-n_items // _GENRES)) + 3)
     ranks = rng.choice(len(popularity), n_rows, p=popularity / popularity.sum())
-    items = (ranks * _GENRES + genres) % n_items
+    items: Indices = (ranks * _GENRES + genres) % n_items
     again = np.flatnonzero((rng.random(n_rows - 1) < _REPEAT_SHARE) & (np.diff(users) == 0))
     items[again + 1] = items[again]
     return items

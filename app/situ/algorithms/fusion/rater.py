@@ -150,9 +150,8 @@ def _learn_levels(
 def _rows(case: _Case) -> tuple[Rows, Floats]:
     """The case as the Gaussian process reads it, and the consensus on the rows asked for."""
     (consensus, *_), history, asked = case
-    items, conditions, values, *_ = History._make(
-        map(np.concatenate, zip(history, asked, strict=True))
-    )
+    items, values = np.append(history.items, asked.items), np.append(history.values, asked.values)
+    conditions = np.concatenate([history.conditions, asked.conditions])
     usual, n_history = consensus_on(consensus, items, conditions), len(history.items)
     traits, rarity = consensus.traits[items], consensus.rarity[items]
     return Rows(n_history, items, conditions, traits, rarity, values - usual), usual[n_history:]
