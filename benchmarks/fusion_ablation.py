@@ -23,6 +23,9 @@ from situ.evaluation.holdout import judge
 
 Removal = AbstractContextManager[Any]
 
+FEW_NEW = ["music", "depaul"]
+"""Too few of their test rows are on an item that is new to the user."""
+
 
 def setting(**parameters: object) -> Removal:
     fit = Fold.fit
@@ -49,9 +52,8 @@ LISTS = {
     "pairs of dimensions": setting(interactions=False),
     "ridge neighbours": in_lists("ridge"),
     "walk neighbours": in_lists("walk"),
-    "support weighted by situation": in_lists("situation"),
-    "support weighted by rating": in_lists("by rating"),
     "own rows": in_lists("own"),
+    "the asker": in_lists("asker"),
     "hidden units": setting(units=0),
 }
 RATINGS = {
@@ -70,7 +72,10 @@ def lists(fold: Fold) -> Figures:
         model = fold.fit(liked=fold.liked)
     liked = fold.test[fold.test["rating"] >= fold.liked]
     test = Table.from_frame(liked.drop(columns="rating"))
-    return {"liked": judge(model, test, protocol="any").overall["ndcg"]}
+    return {
+        "liked": judge(model, test, protocol="any").overall["ndcg"],
+        "liked and new": judge(model, test, protocol="new").overall.get("ndcg", np.nan),
+    }
 
 
 def ratings(fold: Fold) -> Figures:
@@ -79,19 +84,25 @@ def ratings(fold: Fold) -> Figures:
     return {"MAE": abs(model.predict(fold.test) - fold.test["rating"]).mean()}
 
 
-def ablate(measure: Callable[[Fold], Figures], removals: dict[str, Removal]) -> pd.DataFrame:
-    """Removals × data sets, and the change in their geometric mean."""
-    rows = {}
+def ablate(measure: Callable[[Fold], Figures], removals: dict[str, Removal]) -> None:
+    """Per metric, print removals × data sets, and the change in their geometric mean."""
+    results = {}
     for part, removal in removals.items():
         with removal:
-            rows[part] = {name: over_folds(read(name), measure).item() for name in NAMES}
-    table = pd.DataFrame(rows).T
-    relative = table / table.loc["nothing"]
-    return table.assign(change=relative.prod(axis=1) ** (1 / len(NAMES)) - 1)
+            results[part] = pd.DataFrame({name: over_folds(read(name), measure) for name in NAMES})
+    for metric in results["nothing"].index:
+        table = pd.DataFrame({part: rows.loc[metric] for part, rows in results.items()}).T
+        if metric == "liked and new":
+            table = table.drop(columns=FEW_NEW)
+        relative = table / table.loc["nothing"]
+        print(f"\n{metric}\n")
+        print_table(table.assign(change=relative.prod(axis=1) ** (1 / relative.shape[1]) - 1))
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("half", choices=["lists", "ratings"])
-    of_lists = parser.parse_args().half == "lists"
-    print_table(ablate(lists, LISTS) if of_lists else ablate(ratings, RATINGS))
+    if parser.parse_args().half == "lists":
+        ablate(lists, LISTS)
+    else:
+        ablate(ratings, RATINGS)

@@ -34,6 +34,14 @@ def test_one_rating_gives_a_new_user_a_personal_list(model, taste):
     assert kinds(model.rank(profile, SUN, 3, "rated")) == {f"{taste}-sun"}
 
 
+def test_taste_shows_even_where_people_rate_items_at_random():
+    rng = np.random.default_rng(0)
+    rows = [(u, i, 1 + 4 * (u % 2 == i % 2)) for u, i in rng.integers((60, 40), size=(1200, 2))]
+    model = situ.fit(pd.DataFrame(rows, columns=["user", "item", "rating"]))
+    for user in range(10):
+        assert {int(entry.item) % 2 for entry in model.recommend(user, n=3)} == {user % 2}
+
+
 def test_events_alone_are_enough():
     model = situ.fit(two_tastes().drop(columns="rating"))
     profile = model.profile_from(Event("new", f"b-sun-{k}", SUN) for k in range(3))

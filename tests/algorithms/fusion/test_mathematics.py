@@ -13,11 +13,12 @@ from situ.algorithms.fusion.taste_learning import add_gradient
 
 def test_neighbours_follow_their_equations(model):
     data = model.data
-    x = np.zeros((data.n_users, data.n_items))
-    x[data.users, data.items] = 1
-    gram, users = x.T @ x, x.sum(axis=0)
+    liked = data.take(data.values >= data.liked)
+    x, y = np.zeros((2, data.n_users, data.n_items))
+    x[data.users, data.items] = y[liked.users, liked.items] = 1
+    gram, users = y.T @ y, x.sum(axis=0)
     walk = (x.T / (x.sum(axis=1) + 2)) @ x / np.outer(users + 2, (users + 2) ** 0.3)
-    (near, weights), _ = find_neighbours(data, 6)
+    (near, weights), _ = find_neighbours(data, liked, 6)
     for item in range(data.n_items):
         chosen = near[item, RIDGE]
         ridge = np.linalg.solve(gram[np.ix_(chosen, chosen)] + 20 * np.eye(6), gram[chosen, item])

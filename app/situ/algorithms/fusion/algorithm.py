@@ -27,7 +27,7 @@ class Fusion(Algorithm[FusionParameters]):
     """
 
     Parameters = FusionParameters
-    revision = 2
+    revision = 3
     reorders = True
     reads_history = True
     ranks_unknown = True

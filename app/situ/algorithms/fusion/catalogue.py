@@ -42,11 +42,11 @@ def standard(ratings: Floats) -> tuple[float, float]:
 
 
 def build_catalogue(data: Ratings, dampings: dict[Pair, float], n_neighbours: int) -> Catalogue:
-    rated = data.rated()
+    rated, liked = data.rated(), liked_rows(data)
     mean, spread = standard(rated.values)
     lowest = float(rated.values.min(initial=data.liked))
-    lifts, leaders = count_lifts(liked_rows(data), dampings)
-    neighbours, users = find_neighbours(data, n_neighbours)
+    lifts, leaders = count_lifts(liked, dampings)
+    neighbours, users = find_neighbours(data, liked, n_neighbours)
     rows = np.bincount(data.items, minlength=data.n_items)
     above = np.bincount(rated.items, (rated.values - mean) / spread, data.n_items)
     rating = above / (np.bincount(rated.items, minlength=data.n_items) + _MEAN_DAMPING)

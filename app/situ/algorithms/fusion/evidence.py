@@ -9,7 +9,7 @@ import numpy as np
 
 from situ.algorithms.compiled import kernel
 from situ.algorithms.fusion.catalogue import Catalogue
-from situ.algorithms.fusion.neighbours import Neighbours
+from situ.algorithms.fusion.neighbours import RIDGE, WALK, Neighbours
 from situ.data.arrays import Floats, Ints
 from situ.data.ratings import History
 from situ.data.vocabulary import UNKNOWN
@@ -26,18 +26,15 @@ OWN = (
     "alike",  # The sum of the rows' likeness.
     "nearest",  # The greatest likeness.
     "rating",  # The mean, weighted by likeness.
-    "best",
-    "bare",  # Whether a row has no context at all.
-    "covers",  # The share of the situation's conditions that some row has.
     "here",  # The rows in this very situation.
     "scorned",  # Whether those have the lowest rating.
 )
-KNOWN, ROWS, LIKED, EVENTS, ALIKE, NEAREST, RATING, BEST, BARE, COVERS, HERE, SCORNED = range(12)
-WAYS = ("plain", "by situation", "by rating", "in situation")
-PLAIN, BY_SITUATION, BY_RATING, IN_SITUATION = range(len(WAYS))
+KNOWN, ROWS, LIKED, EVENTS, ALIKE, NEAREST, RATING, HERE, SCORNED = range(len(OWN))
 ASKER = ("items", "repeats", "rating", "rows here", "conditions")
 
-_N_OWN, _N_WAYS = len(OWN), len(WAYS)
+_N_OWN = len(OWN)
+_RIDGE_GAIN, _WALK_GAIN = 30, 300
+"""They bring each kind of support to about 1."""
 
 
 class Evidence(NamedTuple):
@@ -51,10 +48,11 @@ class Evidence(NamedTuple):
     """Per row that was read, from the latest back: exp(−the dimensions in which it differs)."""
     own: Floats
     """Own places × OWN."""
-    ways: Floats
-    """Own places × WAYS: how much each counts when it supports its neighbours."""
+    voices: Floats
+    """The first own places × (ridge, walk): how much each counts in support of its neighbours.
+    An item that the user did not like counts against its ridge neighbours."""
     support: Floats
-    """Places × (ridge, walk) × WAYS."""
+    """Places × (ridge, walk)."""
     asker: Floats
     """ASKER: the same for every item, so it can only change how the other signals are read."""
 
@@ -66,19 +64,16 @@ def weigh(catalogue: Catalogue, history: History, situation: Ints) -> Evidence:
     room = 1 + min(n_items, n_rows + min(n_rows, LATEST_ITEMS) * kinds * length)
     items, places = np.zeros(room, np.int32), np.zeros(n_items, np.int32)
     own, likeness = _tally(catalogue, history, situation, items, places)
-    sources = own[: LATEST_ITEMS + 1]
-    n_sources, nearness, level, here = len(sources) - 1, 0.1, 0.0, 0.0
-    for place in range(len(sources)):
-        nearness += sources[place, NEAREST]
-        level += sources[place, RATING] / (n_sources + 1)
-        here += sources[place, HERE]
-    ways = np.zeros((len(sources), _N_WAYS), np.float32)
-    for place in range(1, len(sources)):
-        ways[place, PLAIN] = 1 / np.sqrt(n_sources + 1)
-        ways[place, BY_SITUATION] = sources[place, NEAREST] / np.sqrt(nearness)
-        ways[place, BY_RATING] = (sources[place, RATING] - level) * ways[place, PLAIN]
-        ways[place, IN_SITUATION] = sources[place, HERE] / np.sqrt(here + 1)
-    support = _spread(catalogue.neighbours, ways, items, places, len(own))
+    level = here = 0.0
+    for place in range(len(own)):
+        level += own[place, RATING] / len(own)
+        here += own[place, HERE]
+    voices = np.zeros((min(len(own), LATEST_ITEMS + 1), 2), np.float32)
+    for place in range(1, len(voices)):
+        verdict = own[place, LIKED] - 0.5 * (1 - own[place, LIKED])
+        voices[place, RIDGE] = _RIDGE_GAIN * verdict / np.sqrt(len(voices))
+        voices[place, WALK] = _WALK_GAIN / np.sqrt(len(voices))
+    support = _spread(catalogue.neighbours, voices, items, places, len(own))
     conditions = 0
     for condition in situation:
         conditions += condition != UNKNOWN
@@ -86,7 +81,7 @@ def weigh(catalogue: Catalogue, history: History, situation: Ints) -> Evidence:
     asker = np.array(
         (np.log(len(own)), np.log(repeats), level, np.log1p(here), np.log1p(conditions)), np.float32
     )
-    return Evidence(items[: len(support)], places, likeness, own, ways, support, asker)
+    return Evidence(items[: len(support)], places, likeness, own, voices, support, asker)
 
 
 @kernel
@@ -97,23 +92,18 @@ def _tally(
     rated, conditions, values, counts, _ = history
     likeness = np.empty(min(len(rated), LATEST_ROWS), np.float32)
     own = np.zeros((len(likeness) + 1, _N_OWN), np.float32)
-    covered = np.zeros((len(own), len(situation)), np.bool_)
     size = 1
     for age in range(len(likeness)):
         row = len(rated) - 1 - age
         rating = 0.0 if np.isnan(values[row]) else (values[row] - catalogue.mean) / catalogue.spread
         if not places[rated[row]]:
             items[size], places[rated[row]] = rated[row], size
-            own[size, KNOWN], own[size, BEST] = 1, rating
+            own[size, KNOWN] = 1
             size += 1
         place = places[rated[row]]
-        differing, bare = 0, True
+        differing = 0
         for t in range(len(situation)):
-            same = conditions[row, t] == situation[t]
-            differing += not same
-            bare &= conditions[row, t] == UNKNOWN
-            own[place, COVERS] += same > covered[place, t]
-            covered[place, t] |= same
+            differing += conditions[row, t] != situation[t]
         alike = likeness[age] = np.exp(-np.float32(differing))
         liked = not values[row] < catalogue.liked
         own[place, ROWS] += 1
@@ -122,37 +112,32 @@ def _tally(
         own[place, ALIKE] += alike
         own[place, NEAREST] = max(own[place, NEAREST], alike)
         own[place, RATING] += alike * rating
-        own[place, BEST] = max(own[place, BEST], rating)
-        own[place, BARE] = max(own[place, BARE], bare)
         own[place, HERE] += differing == 0
         own[place, SCORNED] += differing == 0 and not liked and values[row] <= catalogue.lowest
     for place in range(1, size):
         own[place, RATING] /= own[place, ALIKE]
         own[place, LIKED] /= own[place, ROWS]
         own[place, SCORNED] = own[place, SCORNED] == own[place, HERE] > 0
-        own[place, COVERS] /= max(len(situation), 1)
         for count in (ROWS, EVENTS, ALIKE):
             own[place, count] = np.log(own[place, count] + np.float32(1))
     return own[:size], likeness
 
 
 @kernel
-def _spread(neighbours: Neighbours, ways: Floats, items: Ints, places: Ints, size: int) -> Floats:
+def _spread(neighbours: Neighbours, voices: Floats, items: Ints, places: Ints, size: int) -> Floats:
     """Give the neighbours places after the first `size`, and sum the support for each place."""
     near, weights = neighbours
-    support = np.zeros((len(items), 2, _N_WAYS), np.float32)
-    for source in range(1, len(ways)):
-        origin = items[source]
-        counts_for = (ways[source, 0], ways[source, 1], ways[source, 2], ways[source, 3])
+    support = np.zeros((len(items), 2), np.float32)
+    for source in range(1, len(voices)):
+        origin = np.uint32(items[source])  # Unsigned indices spare a test for being negative.
         for kind in range(2):
+            voice = voices[source, kind]
             for k in range(near.shape[2]):
-                item, weight = near[origin, kind, k], weights[origin, kind, k]
+                item, weight = np.uint32(near[origin, kind, k]), weights[origin, kind, k]
                 if weight == 0:
                     break
                 if not places[item]:
                     items[size], places[item] = item, size
                     size += 1
-                place = places[item]
-                for way in range(_N_WAYS):
-                    support[place, kind, way] += weight * counts_for[way]
+                support[np.uint32(places[item]), kind] += weight * voice
     return support[:size]

@@ -72,14 +72,12 @@ def _by_row(
     likeness to the situation.
     """
     near, weights = catalogue.neighbours
-    place, sources = evidence.places[item], evidence.items[: len(evidence.ways)]
+    place, sources = evidence.places[item], evidence.items[: len(evidence.voices)]
     support = evidence.support[place]
-    per_support = terms[FIRST_SUPPORT:FIRST_OWN].reshape(support.shape) / np.where(
-        support, support, 1
-    )
+    per_support = terms[FIRST_SUPPORT:FIRST_OWN] / np.where(support, support, 1)
     links = (weights[sources] * (near[sources] == item)).sum(axis=2)
     by_place = np.zeros(len(evidence.own))
-    by_place[: len(sources)] = (links @ per_support * evidence.ways).sum(axis=1)
+    by_place[: len(sources)] = links * evidence.voices @ per_support
     if place < len(by_place):
         by_place[place] += terms[FIRST_OWN:FIRST_ASKER].sum()
     places = evidence.places[rated[::-1][: len(evidence.likeness)]]

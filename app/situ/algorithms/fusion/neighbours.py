@@ -1,9 +1,10 @@
-"""Which items go with which: two short lists per item, from who rated what.
+"""Which items go with which: two short lists per item.
 
-With X the binary users × items matrix, G = XᵀX and n an item's number of users:
+With X a binary users × items matrix, G = XᵀX and n an item's number of users:
 
-- ridge: take the items N highest in G[j,i]/(√(n[j]·n[i]) + 10), and solve (G[N,N] + λI)w = G[N,j];
-- walk: Σ_u X[u,j]·X[u,i]/(items of u + 2), divided by (n[j] + 2)·(n[i] + 2)^0.3.
+- ridge, from who liked what: take the items N highest in G[j,i]/(√(n[j]·n[i]) + 10), and solve
+  (G[N,N] + λI)w = G[N,j];
+- walk, from who rated what: Σ_u X[u,j]·X[u,i]/(items of u + 2), over (n[j] + 2)·(n[i] + 2)^0.3.
 
 G is never stored: its rows are counted one at a time. Memory is items × list length.
 """
@@ -14,7 +15,7 @@ import numpy as np
 
 from situ.algorithms.compiled import kernel
 from situ.algorithms.selection import top
-from situ.data.arrays import Floats, Ints, Longs
+from situ.data.arrays import Doubles, Floats, Ints, Longs
 from situ.data.ratings import Ratings
 
 RIDGE, WALK = 0, 1
@@ -39,20 +40,30 @@ class _Graph(NamedTuple):
     users: Ints
 
 
-def find_neighbours(data: Ratings, length: int) -> tuple[Neighbours, Longs]:
+def find_neighbours(data: Ratings, liked: Ratings, length: int) -> tuple[Neighbours, Longs]:
     """The lists, and each item's number of users."""
-    graph = _graph(data)
-    length = min(length, data.n_items - 1)
-    items, weights = _nearest(graph, length)
-    penalty = max(20.0, data.n_users / 10)
+    length, graph = min(length, data.n_items - 1), _graph(data)
+    items, weights = zip(_ridge(_graph(liked), length), _walk(graph, length), strict=True)
+    return Neighbours(np.stack(items, 1), np.stack(weights, 1)), np.diff(graph.item_starts)
+
+
+def _walk(graph: _Graph, length: int) -> tuple[Ints, Floats]:
+    shares, users = 1 / (np.diff(graph.user_starts) + 2.0), np.diff(graph.item_starts) + 2.0
+    items, sums = _nearest(graph, shares.astype(np.float32), users**0.3, 0, length)
+    return items, (sums / (users[:, None] * users[items] ** 0.3)).astype(np.float32)
+
+
+def _ridge(graph: _Graph, length: int) -> tuple[Ints, Floats]:
+    ones = np.ones(len(graph.user_starts) - 1, np.float32)
+    items, weights = _nearest(graph, ones, np.sqrt(np.diff(graph.item_starts)), 10, length)
+    penalty = max(20.0, len(ones) / 10)
     step = _GRAM_CELLS // max(length, 1) ** 2
-    for first in range(0, data.n_items if length else 0, step):
-        near = np.ascontiguousarray(items[first : first + step, RIDGE])
-        shared = weights[first : first + step, RIDGE]
-        places = np.flatnonzero(shared)
+    for first in range(0, len(items) if length else 0, step):
+        near, sides = items[first : first + step], weights[first : first + step]
+        places = np.flatnonzero(sides)
         places = places[np.argsort(near.ravel()[places], kind="stable")]
-        _solve(_grams(graph, near, places), penalty, shared)
-    return Neighbours(items, weights), np.diff(graph.item_starts)
+        _solve(_grams(graph, ones, near, places), penalty, sides)
+    return items, weights
 
 
 def _graph(data: Ratings) -> _Graph:
@@ -71,62 +82,55 @@ def _graph(data: Ratings) -> _Graph:
 
 
 @kernel
-def _count(graph: _Graph, item: int, sums: Floats, met: Ints) -> int:
-    """Add a row of G and of the walk to `sums`. Lists the items `met`, and returns how many."""
+def _count(graph: _Graph, shares: Floats, item: int, sums: Floats, met: Ints) -> int:
+    """Add each user's share to the `sums` of their items. Lists those `met`; returns how many."""
     user_starts, items, item_starts, users = graph
     size = 0
     for user in users[item_starts[item] : item_starts[item + 1]]:
-        share = np.float32(1 / (user_starts[user + 1] - user_starts[user] + 2))
         for at in range(user_starts[user], user_starts[user + 1]):
             other = items[at]
             met[size] = other
-            size += sums[other, RIDGE] == 0
-            sums[other, RIDGE] += 1
-            sums[other, WALK] += share
+            size += sums[other] == 0
+            sums[other] += shares[user]
     return size
 
 
 @kernel
-def _nearest(graph: _Graph, length: int) -> tuple[Ints, Floats]:
-    """Both lists, with G[j,N] in the place of the ridge weights."""
-    n_items = len(graph.item_starts) - 1
-    users = graph.item_starts[1:] - graph.item_starts[:-1]
-    roots, dampers = np.sqrt(users), (users + 2.0) ** -0.3
-    items = np.zeros((n_items, 2, length), np.int32)
-    weights = np.zeros((n_items, 2, length), np.float32)
-    sums, met = np.zeros((n_items, 2), np.float32), np.empty(n_items + 1, np.int32)
+def _nearest(
+    graph: _Graph, shares: Floats, sizes: Doubles, damping: int, length: int
+) -> tuple[Ints, Floats]:
+    """Per item j, the items i highest in sum/(size[j]·size[i] + damping), and their sums."""
+    n_items = len(sizes)
+    items, found = np.zeros((n_items, length), np.int32), np.zeros((n_items, length), np.float32)
+    sums, met = np.zeros(n_items, np.float32), np.empty(n_items + 1, np.int32)
     for item in range(n_items if length else 0):
-        size = _count(graph, item, sums, met)
-        closeness = np.empty((2, size), np.float32)
-        for k, other in enumerate(met[:size]):
-            sums[other, WALK] *= dampers[other] / (users[item] + 2)
-            closeness[RIDGE, k] = sums[other, RIDGE] / (roots[item] * roots[other] + 10)
-            closeness[WALK, k] = sums[other, WALK]
-        others = met[:size] != item
-        for kind in range(2):
-            for place, k in enumerate(top(closeness[kind], others, length)):
-                items[item, kind, place], weights[item, kind, place] = met[k], sums[met[k], kind]
-        for other in met[:size]:
-            sums[other, RIDGE] = sums[other, WALK] = 0
-    return items, weights
+        others = met[: _count(graph, shares, item, sums, met)]
+        closeness = np.empty(len(others), np.float32)
+        for k, other in enumerate(others):
+            closeness[k] = sums[other] / (sizes[item] * sizes[other] + damping)
+        for place, k in enumerate(top(closeness, others != item, length)):
+            items[item, place], found[item, place] = others[k], sums[others[k]]
+        for other in others:
+            sums[other] = 0
+    return items, found
 
 
 @kernel
-def _grams(graph: _Graph, near: Ints, places: Longs) -> Floats:
+def _grams(graph: _Graph, ones: Floats, near: Ints, places: Longs) -> Floats:
     """G[N,N] for each list N. `places` in the flattened lists come grouped by their item."""
     n_items, length = len(graph.item_starts) - 1, near.shape[1]
     grams = np.zeros((len(near), length, length), np.float32)
-    sums, met = np.zeros((n_items, 2), np.float32), np.empty(n_items + 1, np.int32)
+    sums, met = np.zeros(n_items, np.float32), np.empty(n_items + 1, np.int32)
     counted, size = -1, 0
     for place in places:
         line, row = divmod(place, length)
         if near[line, row] != counted:
             for other in met[:size]:
-                sums[other, RIDGE] = sums[other, WALK] = 0
+                sums[other] = 0
             counted = near[line, row]
-            size = _count(graph, counted, sums, met)
+            size = _count(graph, ones, counted, sums, met)
         for column in range(row + 1):
-            grams[line, row, column] = sums[near[line, column], RIDGE]
+            grams[line, row, column] = sums[near[line, column]]
     return grams
 
 

@@ -13,7 +13,7 @@ from situ.algorithms.fusion.folds import inner_folds
 from situ.algorithms.fusion.lifts import choose_dampings
 from situ.algorithms.fusion.parameters import FusionParameters
 from situ.algorithms.fusion.replay import replay
-from situ.algorithms.fusion.shortlist import SKETCHED, Sketch, shortlist
+from situ.algorithms.fusion.shortlist import Sketch, shortlist
 from situ.algorithms.fusion.signals import RULE
 from situ.data.arrays import Floats, Ints
 from situ.data.ratings import Ratings
@@ -90,10 +90,10 @@ class Ranker:
 def _imitate(chooser: Chooser, choices: list[Choice]) -> Floats:
     """The weights of a sketch: least squares on the differences in score within each list."""
     gram = np.eye(len(RULE))
-    moments = chooser.linear * SKETCHED.astype(np.float64)
+    moments = chooser.linear.astype(np.float64)
     for choice in choices[:: 1 + len(choices) // _SKETCHED_CHOICES]:
         signals = choice.signals[choice.stands_for == 0]
-        centred = (signals - signals.mean(axis=0)) * SKETCHED
+        centred = signals - signals.mean(axis=0)
         gram += centred.T @ centred
         moments += forward(chooser, signals)[0] @ centred
     return np.linalg.solve(gram, moments).astype(np.float32)

@@ -1,6 +1,7 @@
 """Which items are worth describing in full: the best by a sketch of the score.
 
-The sketch is a weighted sum of the signals that cost little to find for the whole catalogue.
+The sketch is a weighted sum of the signals, with the lifts of each condition's leading items only.
+In that form it costs little to find for the whole catalogue.
 """
 
 from typing import NamedTuple, Self
@@ -9,14 +10,13 @@ import numpy as np
 
 from situ.algorithms.compiled import kernel
 from situ.algorithms.fusion.catalogue import Catalogue
-from situ.algorithms.fusion.evidence import PLAIN, Evidence, weigh
+from situ.algorithms.fusion.evidence import Evidence, weigh
 from situ.algorithms.fusion.facets import values_in
+from situ.algorithms.fusion.neighbours import RIDGE, WALK
 from situ.algorithms.fusion.signals import (
     FIRST_LIFT,
     FIRST_OWN,
     FIRST_SUPPORT,
-    GAINS,
-    SIGNALS,
     describe,
     squash,
 )
@@ -25,15 +25,10 @@ from situ.data.arrays import Flags, Floats, Ints
 from situ.data.ratings import History
 from situ.data.vocabulary import UNKNOWN
 
-SKETCHED = np.array(
-    [not name.startswith(("ridge", "walk", "asker")) or "plain" in name for name in SIGNALS]
-)
-_FIRST_WALK = SIGNALS.index("walk plain")
-
 
 class Sketch(NamedTuple):
     weights: Floats
-    """Per signal. Only the SKETCHED ones are read."""
+    """Per signal. Those of the asker cannot change an order, and are not read."""
     standing: Floats
     """Per item, the part that is the same in every request."""
 
@@ -71,11 +66,11 @@ def _sketch(catalogue: Catalogue, sketch: Sketch, evidence: Evidence, values: In
             for at in range(np.uint64(starts[value]), np.uint64(starts[value + 1])):
                 rough[np.uint32(leaders[at])] += weight * log_ratios[at]
     items, _, _, own, _, support, _ = evidence
+    by_ridge, by_walk = weights[FIRST_SUPPORT + RIDGE], weights[FIRST_SUPPORT + WALK]
     personal = np.empty(len(items), np.float32)
     for place in range(len(items)):
-        ridge = squash(np.float32(GAINS[0]) * support[place, 0, PLAIN])
-        walk = squash(np.float32(GAINS[1]) * support[place, 1, PLAIN])
-        personal[place] = weights[FIRST_SUPPORT] * ridge + weights[_FIRST_WALK] * walk
+        ridge, walk = squash(support[place, RIDGE]), squash(support[place, WALK])
+        personal[place] = by_ridge * ridge + by_walk * walk
     for place in range(len(own)):
         for k in range(own.shape[1]):
             personal[place] += weights[FIRST_OWN + k] * own[place, k]

@@ -9,7 +9,7 @@ import numpy as np
 
 from situ.algorithms.compiled import kernel
 from situ.algorithms.fusion.catalogue import STANDING, Catalogue
-from situ.algorithms.fusion.evidence import ASKER, BY_RATING, OWN, PLAIN, WAYS, Evidence
+from situ.algorithms.fusion.evidence import ASKER, OWN, Evidence
 from situ.algorithms.fusion.lifts import lift_ratios
 from situ.data.arrays import Floats, Ints
 
@@ -17,12 +17,13 @@ SIGNALS = (
     *STANDING,
     "lift",
     "pair lift",
-    *(f"{kind} {way}" for kind in ("ridge", "walk") for way in WAYS),
+    "ridge",
+    "walk",
     *(f"own {name}" for name in OWN),
     *(f"asker {name}" for name in ASKER),
 )
 FIRST_LIFT, FIRST_SUPPORT, FIRST_OWN, FIRST_ASKER = map(
-    SIGNALS.index, ("lift", "ridge plain", "own known", "asker items")
+    SIGNALS.index, ("lift", "ridge", "own known", "asker items")
 )
 
 
@@ -31,16 +32,14 @@ def by_name(weights: dict[str, float]) -> Floats:
 
 
 RULE = by_name({
-    "liked rows": 0.7, "mean rating": 0.3, "lift": 1.0, "pair lift": 1.0, "ridge plain": 1.0,
-    "ridge by rating": 1.0, "walk plain": 0.3, "own events": 0.3, "own rating": 1.0,
+    "liked rows": 0.7, "mean rating": 0.3, "lift": 1.0, "pair lift": 1.0, "ridge": 1.0,
+    "walk": 0.3, "own events": 0.3, "own rating": 1.0,
     "own scorned": -20.0,
 })  # fmt: skip
 """The weights before anything is learned. That of "own scorned" stays: a held-out row is never in
 a situation in which the user has already rated the item."""
 
-_N_SIGNALS, _N_WAYS = len(SIGNALS), len(WAYS)
-GAINS = (30.0, 300.0)
-"""They bring the support by ridge and by walk to about 1."""
+_N_SIGNALS = len(SIGNALS)
 
 
 @kernel
@@ -62,11 +61,7 @@ def describe(catalogue: Catalogue, evidence: Evidence, values: Ints, items: Ints
         signals[row, FIRST_LIFT], signals[row, FIRST_LIFT + 1] = np.log(singly), np.log(jointly)
         place = places[item]
         for kind in range(2):
-            first, gain = FIRST_SUPPORT + kind * _N_WAYS, GAINS[kind]
-            for way in range(_N_WAYS):
-                signals[row, first + way] = squash(np.float32(gain) * support[place, kind, way])
-            plain = abs(support[place, kind, PLAIN])
-            signals[row, first + BY_RATING] = support[place, kind, BY_RATING] / (plain + 1 / gain)
+            signals[row, FIRST_SUPPORT + kind] = squash(support[place, kind])
         for k in range(FIRST_ASKER - FIRST_OWN if place < len(own) else 0):
             signals[row, FIRST_OWN + k] = own[place, k]
         for k in range(_N_SIGNALS - FIRST_ASKER):
