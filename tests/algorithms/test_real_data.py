@@ -9,11 +9,10 @@ from situ.algorithms.fitting import fit_table
 from situ.data.table import Table
 from situ.evaluation.holdout import judge
 
-RATERS = ["biased-mf", "camf-c", "camf-cu", "camf-ics", "tf", "ui-splitting", "user-knn", "chen1"]
 RANKERS = ["mean", "item-knn", "user-knn", "biased-mf", "camf-mcs", "post-filter", "cslim-ics"]
 
 
-@pytest.mark.parametrize("name", RATERS)
+@pytest.mark.parametrize("name", CARSKIT_MAE)
 def test_errors_are_within_three_percent_of_carskits(datasets, name):
     parameters = (
         {"negatives": 0} if "negatives" in registry.find(name).Parameters.model_fields else {}
@@ -22,8 +21,9 @@ def test_errors_are_within_three_percent_of_carskits(datasets, name):
     def error(train, test):
         return (fit_table(train, name, parameters).predict(test) - test["rating"]).abs().mean()
 
-    errors = [np.mean([error(*fold) for fold in folds(datasets, each)]) for each in DATASETS]
-    assert ratio(errors, CARSKIT_MAE[name]) < 1.03
+    theirs = {each: mae for each, mae in zip(DATASETS, CARSKIT_MAE[name], strict=True) if mae}
+    ours = [np.mean([error(*fold) for fold in folds(datasets, each)]) for each in theirs]
+    assert ratio(ours, list(theirs.values())) < 1.03
 
 
 def first_fold_ndcg(datasets, name):
