@@ -12,7 +12,8 @@ import situ
 from situ.algorithms.contract import Parameters
 from situ.algorithms.registry import ALGORITHMS, find
 from situ.algorithms.rehearsal import rehearse
-from situ.data.values import Rating
+from situ.data.values import Rating, clean_context
+from situ.errors import InvalidInput
 from tests.planted import two_tastes
 
 SUN, RAIN = {"weather": "sun"}, {"weather": "rain"}
@@ -210,3 +211,21 @@ def test_a_new_process_scores_the_same_without_the_training_libraries(tmp_path):
     for model, theirs in zip(models, scores, strict=True):
         assert theirs == [entry.score for entry in model.recommend("u0", SUN)]
     assert not heavy
+
+
+def test_a_frame_is_predicted_as_its_rows_are_one_by_one(model):
+    if not model.rates:
+        with pytest.raises(InvalidInput, match="only ranks"):
+            model.predict(RATINGS)
+        return
+    rows = RATINGS.iloc[::40].copy()
+    rows.iloc[0, 0], rows.iloc[1, 1] = "stranger", "unheard"
+    singly = [
+        model.estimate(
+            model.profile(user),
+            clean_context({"weather": weather, "mood": mood}),
+            model.items.encode([item]),
+        ).ratings[0]
+        for user, item, _, weather, mood in rows.itertuples(index=False)
+    ]
+    np.testing.assert_allclose(model.predict(rows), singly, rtol=1e-5)

@@ -134,6 +134,10 @@ class Algorithm(ABC, Generic[P]):
         """A finite rating for each of the items, not yet clipped to the scale."""
         raise NotImplementedError
 
+    def rate_rows(self, users: Ints, situations: Ints, items: Ints) -> Floats | None:
+        """`rate` for many rows of known users and items at once, or None if it has no such way."""
+        return None
+
     def estimate(self, query: Query, items: Ints) -> Estimates:
         """Ratings, with intervals where the algorithm has them."""
         return Estimates(self.rate(query, items))

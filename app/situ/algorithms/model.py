@@ -1,6 +1,7 @@
 """A fitted algorithm with everything around it that all algorithms share."""
 
 import os
+from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
@@ -118,12 +119,27 @@ class Model:
         self._check_dimensions(table.dimensions)
         situations, contexts, _ = split_by_time(table.rows, table.contexts, self.derived)
         items = self.items.encode(table.rows["item"].tolist())
-        ratings = np.empty(len(table))
-        by_case = table.rows.assign(situation=situations).groupby(["user", "situation"])
-        groups: dict[Any, Any] = by_case.indices
-        for (user, situation), rows in groups.items():
-            context = contexts[situation]
-            ratings[rows] = self.estimate(self.profile(user), context, items[rows]).ratings
+        names, codes = (
+            table.rows["user"].cat.categories.tolist(),
+            table.rows["user"].cat.codes.to_numpy(),
+        )
+        users, ratings = self.users.encode(names)[codes], np.empty(len(table))
+
+        known = (users != UNKNOWN) & (items != UNKNOWN) & (items < self.data.n_items)
+        encoded = self.data.dimensions.encode_all(contexts)[situations[known]]
+        at_once = self.algorithm.rate_rows(users[known], encoded, items[known])
+        rest = np.arange(len(table)) if at_once is None else np.flatnonzero(~known)
+        if at_once is not None:
+            ratings[known] = self._clip(at_once)
+        cases = defaultdict(list)
+        for row, *case in zip(
+            rest.tolist(), codes[rest].tolist(), situations[rest].tolist(), strict=True
+        ):
+            cases[tuple(case)].append(row)
+        for (user, situation), rows in cases.items():
+            ratings[rows] = self.estimate(
+                self.profile(names[user]), contexts[situation], items[rows]
+            ).ratings
         return ratings
 
     def similar(

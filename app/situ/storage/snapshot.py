@@ -1,5 +1,6 @@
 """All the data at one moment, as tables."""
 
+import gc
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -66,6 +67,10 @@ def _read(tx: Connection, query: sa.Select[*tuple[object, ...]]) -> pd.DataFrame
         typed = {n: pd.Series(c, dtype=_TYPES[n]) for n, c in zip(names, columns, strict=True)}
         return pd.DataFrame(typed).astype({"user": "category", "item": "category"})
 
-    chunks = list(map(chunk, result.partitions())) or [chunk([])]
+    gc.disable()  # It would take half of the time, looking through rows that form no cycle.
+    try:
+        chunks = list(map(chunk, result.partitions())) or [chunk([])]
+    finally:
+        gc.enable()
     ids = {name: union_categoricals([c.pop(name) for c in chunks]) for name in ("user", "item")}
     return pd.concat(chunks, ignore_index=True).assign(**ids)

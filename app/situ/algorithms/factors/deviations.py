@@ -22,6 +22,7 @@ from situ.algorithms.factors.sgd import (
     Steps,
     vectors,
 )
+from situ.algorithms.stars import from_stars
 from situ.data.arrays import Floats, Ints
 from situ.data.ratings import Ratings
 from situ.data.vocabulary import UNKNOWN
@@ -115,6 +116,14 @@ def _predict(user: int, situation: Ints, wanted: Ints, weights: Additive) -> Flo
     return estimates
 
 
+@kernel
+def _predict_rows(users: Ints, situations: Ints, items: Ints, weights: Additive) -> Floats:
+    estimates = np.empty(len(items), np.float32)
+    for k in range(len(items)):
+        estimates[k] = _predict(users[k], situations[k], items[k : k + 1], weights)[0]
+    return estimates
+
+
 @dataclass(frozen=True)
 class BiasedMF(FactorModel[FactorParameters, Additive]):
     """Matrix factorisation with a bias for each user and item; ignores context.
@@ -128,6 +137,10 @@ class BiasedMF(FactorModel[FactorParameters, Additive]):
 
     for_ratings: Additive | None
     for_lists: Additive | None
+
+    def rate_rows(self, users: Ints, situations: Ints, items: Ints) -> Floats:
+        assert self.for_ratings is not None
+        return from_stars(_predict_rows(users, situations, items, self.for_ratings), self.scale)
 
     @classmethod
     def start(

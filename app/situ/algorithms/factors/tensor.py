@@ -22,6 +22,7 @@ from situ.algorithms.factors.sgd import (
     Steps,
     vectors,
 )
+from situ.algorithms.stars import from_stars
 from situ.data.arrays import Floats, Ints
 from situ.data.ratings import Ratings
 from situ.data.vocabulary import UNKNOWN
@@ -106,6 +107,14 @@ def _predict(user: int, situation: Ints, items: Ints, weights: Tensor) -> Floats
     return estimates
 
 
+@kernel
+def _predict_rows(users: Ints, situations: Ints, items: Ints, weights: Tensor) -> Floats:
+    estimates = np.empty(len(items), np.float32)
+    for k in range(len(items)):
+        estimates[k] = _predict(users[k], situations[k], items[k : k + 1], weights)[0]
+    return estimates
+
+
 @dataclass(frozen=True)
 class MF(FactorModel[FactorParameters, Tensor]):
     """Plain matrix factorisation; ignores context.
@@ -117,6 +126,10 @@ class MF(FactorModel[FactorParameters, Tensor]):
 
     for_ratings: Tensor | None
     for_lists: Tensor | None
+
+    def rate_rows(self, users: Ints, situations: Ints, items: Ints) -> Floats:
+        assert self.for_ratings is not None
+        return from_stars(_predict_rows(users, situations, items, self.for_ratings), self.scale)
 
     @classmethod
     def start(

@@ -66,7 +66,10 @@ def _by_values(column: Column) -> str | None:
         return "it is free text"
     numeric = mostly(column, NUMBER)
     if len(values) > max(_FEW, (0.9 if numeric else 0.5) * (column != "").sum()):
-        advice = f" (if it is a measure, say --kind {column.name}=number)" if numeric else ""
+        kind = (
+            "place" if mostly(column, r"-?\d+\.\d+, ?-?\d+\.\d+") else "number" if numeric else None
+        )
+        advice = f" (to keep it, say --kind {column.name}={kind})" if kind else ""
         return f"few rows share a value{advice}"
     return None
 
