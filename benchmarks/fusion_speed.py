@@ -97,6 +97,8 @@ def measure(source: str) -> Figures:
         "top 10 kept, %": 100 * kept_by_pruning(model, only_new=True),
         "top 10 kept with repeats, %": 100 * kept_by_pruning(model, only_new=False),
         "top 10 of 1,000 candidates kept, %": 100 * kept_by_pruning(model, False, 1_000),
+        "top 10 of a tenth of the items kept, %": 100
+        * kept_by_pruning(model, True, model.data.n_items // 10),
     }
 
 

@@ -89,6 +89,7 @@ def test_pruning_keeps_the_exact_top_ten(wide, only_new):
     ranker = wide.algorithm.ranker
     assert (ranker.among_new if only_new else ranker.among_all).length < len(wide.items)
     assert kept_by_pruning(wide, only_new) >= 0.99
+    assert kept_by_pruning(wide, only_new, candidates=150) >= 0.99
 
 
 def test_a_score_does_not_depend_on_the_other_candidates(wide):

@@ -24,6 +24,8 @@ _TRIAL_LISTS = 100
 _TRIAL_N = 10
 _KEPT_SHARE = 0.997
 _SHORTEST, _LONGEST = 32, 1024
+_FILTERED_STRETCH = 4
+"""A filter can leave only rare items, whose lifts the sketch does not read."""
 _NO_ITEMS = np.empty(0, np.int32)
 
 
@@ -64,6 +66,8 @@ class Ranker:
     def score(self, query: Query, wanted: Wanted) -> Floats:
         """Items that miss the shortlist follow it, in the order of their sketch."""
         chooser, sketch, length = self.ordering(wanted)
+        if 2 * np.count_nonzero(wanted.eligible) < len(wanted.eligible):
+            length *= _FILTERED_STRETCH
         length += 2 * max(wanted.n - _TRIAL_N, 0)
         items, signals, scores = shortlist(
             self.catalogue,
