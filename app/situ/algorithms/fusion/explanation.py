@@ -24,11 +24,12 @@ _MEAN_RATING = SIGNALS.index("mean rating")
 
 
 def explain(catalogue: Catalogue, chooser: Chooser, query: Query, items: Ints) -> list[list[Part]]:
-    """Each item's parts. The baseline is the score of an item that nobody has rated."""
+    """Each item's parts. The baseline is the score of an item of median popularity, and no more."""
     evidence = weigh(catalogue, query.history, query.situation)
     values = values_in(catalogue.lifts.facets, query.situation)
     signals = describe(catalogue, evidence, values, items)
     blank = np.zeros(len(SIGNALS), np.float32)
+    blank[:_MEAN_RATING] = catalogue.standing[len(catalogue.standing) // 2, :_MEAN_RATING]
     blank[FIRST_ASKER:] = evidence.asker
     baseline, slopes = attribute(chooser, signals, blank)
     terms = slopes * (signals - blank)
