@@ -55,33 +55,34 @@ def shuffled(fold: Fold) -> Figures:
 
 
 def fresh(fold: Fold) -> Figures:
-    """A fifth of the users is left out of training, and then given their ratings one by one."""
-    users = fold.train["user"].unique()[::FOLDS]
-    new = fold.train["user"].isin(users)
-    model = situ.fit(fold.train[~new], liked=fold.liked)
-    test = Table.from_frame(fold.test[fold.test["user"].isin(users)])
+    """Each fifth of the users is left out of training, and then given their ratings one by one."""
     histories = defaultdict(list)
-    for row in fold.train[new].to_dict("records"):
+    for row in fold.train.to_dict("records"):
         user, item, rating = (row.pop(name) for name in ("user", "item", "rating"))
-        histories[user].append(
-            Rating(user, item, rating, clean_context({str(k): c for k, c in row.items()}))
-        )
-    # All are judged on the same hits, even those on items that only the new users rated.
-    retrained = fold.fit(liked=fold.liked)
-    judged = {
-        f"after {'all' if n is None else n}": judge(
-            model,
-            test,
-            {user: rows[:n] for user, rows in histories.items()},
-            within=retrained.items,
-        )
-        for n in (0, 1, 3, 10, None)
-    } | {"retrained": judge(retrained, test)}
-    return {
-        f"{name} {when}": judgement.overall[name.lower()]
-        for name in ("NDCG", "MAE")
-        for when, judgement in judged.items()
-    }
+        context = clean_context({str(name): condition for name, condition in row.items()})
+        histories[user].append(Rating(user, item, rating, context))
+    retrained, results = fold.fit(liked=fold.liked), []
+    for k in range(FOLDS):
+        users = list(histories)[k::FOLDS]
+        model = situ.fit(fold.train[~fold.train["user"].isin(users)], liked=fold.liked)
+        test = Table.from_frame(fold.test[fold.test["user"].isin(users)])
+        judged = {
+            f"after {n}": judge(model, test, {user: histories[user][:n] for user in users})
+            for n in (0, 1, 3, 10)
+        }
+        judged["after all"] = judge(model, test, histories)
+        judged["retrained"] = judge(retrained, test, within=model.items)
+        figures = {
+            f"{name} {when}": judgement.overall[name.lower()]
+            for name in ("NDCG", "MAE")
+            for when, judgement in judged.items()
+        }
+        # Items that only the new users rated are hits too here, though only a retrain lists them.
+        everything = judge(model, test, histories, within=retrained.items).overall["ndcg"]
+        figures["NDCG after all, with unknown items"] = everything
+        figures["NDCG retrained, with unknown items"] = judge(retrained, test).overall["ndcg"]
+        results.append(figures)
+    return {str(name): mean for name, mean in pd.DataFrame(results).mean().items()}
 
 
 def intervals(fold: Fold) -> Figures:
