@@ -15,7 +15,7 @@ def against_peers(bench):
     rows = bench.frame("small")
     rows = rows[np.arange(len(rows)) % 5 != 0]
     situ.fit(rows.head(2000))
-    pairs = rows[["user", "item"]].drop_duplicates().astype("category")
+    pairs = rows[["user", "item"]].astype("category")
     seen = sparse.coo_matrix((np.ones(len(pairs)), [pairs[name].cat.codes for name in pairs]))
     theirs = median_seconds(
         lambda _: LightFM(no_components=64, loss="warp", max_sampled=50).fit(seen, epochs=60)

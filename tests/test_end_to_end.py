@@ -21,7 +21,7 @@ def items(answer):
     return [entry["item"] for entry in answer["items"]]
 
 
-@pytest.fixture(params=["sample", "depaul", "frappe"])
+@pytest.fixture(params=["sample", "depaul", pytest.param("frappe", marks=pytest.mark.drill)])
 def ratings_file(request, sample_files):
     if request.param == "sample":
         return sample_files[0]

@@ -29,7 +29,10 @@ FICKLE = pd.DataFrame(
     ],
     columns=["user", "item", "rating", "weather", "mood"],
 )
-RATINGS = pd.concat([two_tastes(), FICKLE], ignore_index=True)
+# Some come back for a second round. Without them, a model rightly learns to list nothing twice.
+RATINGS = pd.concat([two_tastes(), two_tastes(users=40, seed=1), FICKLE]).drop_duplicates(
+    ["user", "item", "weather", "mood"], ignore_index=True
+)
 
 
 @pytest.fixture(scope="module", params=ALGORITHMS)
@@ -108,23 +111,19 @@ def test_dimensions_that_are_never_known_give_a_model(model):
 
 
 def test_a_planted_taste_or_weather_fills_the_lists(model):
-    def share(wanted, n=5):
+    def share(wanted):
         cases = [(k, weather) for k in range(20) for weather in ("sun", "rain")]
         return np.mean(
             [
                 wanted(k, weather) in entry.item.split("-")
                 for k, weather in cases
-                for entry in model.recommend(f"u{k}", {"weather": weather}, n, "none")
+                for entry in model.recommend(f"u{k}", {"weather": weather}, 5, "none")
             ]
         )
 
     if model.name == "mean":
         totals = RATINGS.groupby("item")["rating"].sum()
         assert model.recommend("u0", exclude="none")[0].item == totals.idxmax()
-    elif model.name == "fusion":
-        # It demotes what was rated in this situation, which leaves about three that suit both.
-        assert share(lambda k, weather: weather) > 0.8
-        assert share(lambda k, weather: "ab"[k % 2], n=2) > 0.8
     elif model.name == "popular":
         assert share(lambda k, weather: weather) > 0.9
     else:

@@ -74,7 +74,7 @@ def test_a_parameter_goes_to_the_algorithms_that_have_it(evaluation):
     changed = situ.evaluate(RATINGS, ["camf-ci", "popular"], folds=3, epochs=1)
     assert (changed.mean["mae"] > evaluation.mean["mae"]).tolist() == [True, False, False]
     own = situ.evaluate(RATINGS, {"camf-ci": {"epochs": 1}}, folds=3)
-    assert own.mean["mae"]["camf-ci"] == changed.mean["mae"]["camf-ci"]
+    assert own.mean["mae"]["camf-ci"] == pytest.approx(changed.mean["mae"]["camf-ci"], rel=1e-12)
 
 
 def test_events_are_judged_by_lists_beside_plain_popularity(monkeypatch):

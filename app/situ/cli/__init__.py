@@ -1,5 +1,6 @@
 """The `situ` command. Each command imports what it needs, so that `--help` is quick."""
 
+import os
 import sys
 
 import typer
@@ -28,6 +29,8 @@ app.command()(data.sample)
 
 
 def main() -> None:
+    # The matrices are small. BLAS's threads would only spin on cores that requests need.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     try:
         app(prog_name="situ")
     except (SituError, OSError) as error:

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from situ.algorithms.contract import Algorithm, Estimates, Part, Query, Wanted
 from situ.algorithms.fusion.explanation import explain
@@ -43,8 +44,11 @@ class Fusion(Algorithm[FusionParameters]):
     def fit(cls, data: Ratings, parameters: FusionParameters, rng: np.random.Generator) -> Self:
         for_lists, for_ratings = rng.spawn(2)
         rated = data.rated()
-        rater = Rater.fit(rated, parameters, for_ratings) if len(rated) else None
-        return cls(data.dimensions, Ranker.fit(data, parameters, for_lists), rater)
+        import scipy.linalg  # noqa: F401  Its BLAS must be loaded for the limit to reach it.
+
+        with threadpool_limits(1, "blas"):  # On matrices this small, threads double the time.
+            rater = Rater.fit(rated, parameters, for_ratings) if len(rated) else None
+            return cls(data.dimensions, Ranker.fit(data, parameters, for_lists), rater)
 
     def score(self, query: Query, wanted: Wanted) -> Floats:
         return self.ranker.score(query, wanted)

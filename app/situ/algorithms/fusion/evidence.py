@@ -27,12 +27,13 @@ OWN = (
     "nearest",  # The greatest likeness.
     "rating",  # The mean, weighted by likeness.
     "here",  # The rows in this very situation.
-    "scorned",  # Whether those have the lowest rating.
+    "verdict",  # Of those: whether all are liked, or all have the lowest rating.
 )
-KNOWN, ROWS, LIKED, EVENTS, ALIKE, NEAREST, RATING, HERE, SCORNED = range(len(OWN))
+KNOWN, ROWS, LIKED, EVENTS, ALIKE, NEAREST, RATING, HERE, VERDICT = range(len(OWN))
 ASKER = ("items", "repeats", "rating", "rows here", "conditions")
 
 _N_OWN = len(OWN)
+_CHERISHED, _SCORNED = 0.2, -1.0
 _RIDGE_GAIN, _WALK_GAIN = 30, 300
 """They bring each kind of support to about 1."""
 
@@ -113,11 +114,14 @@ def _tally(
         own[place, NEAREST] = max(own[place, NEAREST], alike)
         own[place, RATING] += alike * rating
         own[place, HERE] += differing == 0
-        own[place, SCORNED] += differing == 0 and not liked and values[row] <= catalogue.lowest
+        own[place, VERDICT] += (differing == 0) * (
+            1 if liked else -int(values[row] <= catalogue.lowest)
+        )
     for place in range(1, size):
         own[place, RATING] /= own[place, ALIKE]
         own[place, LIKED] /= own[place, ROWS]
-        own[place, SCORNED] = own[place, SCORNED] == own[place, HERE] > 0
+        votes, rows = own[place, VERDICT], max(own[place, HERE], 1)
+        own[place, VERDICT] = _CHERISHED * (votes == rows) + _SCORNED * (votes == -rows)
         for count in (ROWS, EVENTS, ALIKE):
             own[place, count] = np.log(own[place, count] + np.float32(1))
     return own[:size], likeness

@@ -34,9 +34,9 @@ def by_name(weights: dict[str, float]) -> Floats:
 RULE = by_name({
     "liked rows": 0.7, "mean rating": 0.3, "lift": 1.0, "pair lift": 1.0, "ridge": 1.0,
     "walk": 0.3, "own events": 0.3, "own rating": 1.0,
-    "own scorned": -20.0,
+    "own verdict": 20.0,
 })  # fmt: skip
-"""The weights before anything is learned. That of "own scorned" stays: a held-out row is never in
+"""The weights before anything is learned. That of "own verdict" stays: a held-out row is never in
 a situation in which the user has already rated the item."""
 
 _N_SIGNALS = len(SIGNALS)
