@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import TYPE_CHECKING, Any, get_args
 
 import numpy as np
@@ -136,9 +136,12 @@ class Model:
             rest.tolist(), codes[rest].tolist(), situations[rest].tolist(), strict=True
         ):
             cases[tuple(case)].append(row)
-        for (user, situation), rows in cases.items():
+        profile = lru_cache(1)(
+            self.profile
+        )  # User by user, so that what is found for one is reused.
+        for (user, situation), rows in sorted(cases.items()):
             ratings[rows] = self.estimate(
-                self.profile(names[user]), contexts[situation], items[rows]
+                profile(names[user]), contexts[situation], items[rows]
             ).ratings
         return ratings
 

@@ -18,6 +18,8 @@ def encode_traits(attributes: Sequence[Attributes]) -> Ints:
 
     Measurements such as prices are binned. An item with very many pairs keeps its rarest.
     """
+    if not any(attributes):
+        return np.zeros((len(attributes), 0), np.int32)
     raw = [list(pairs(one)) for one in attributes]
     values: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for name, value in (pair for found in raw for pair in found):
