@@ -1,4 +1,4 @@
-"""Time situ beside its baselines, on a quiet Linux machine with two cores and wrk.
+"""Time situ beside its baselines, on a quiet Linux machine with two cores, wrk and GNU time.
 
     pip install -c constraints.txt -e '.[benchmark]'
     SITU_DATASETS=FOLDER python -m benchmarks [PART…]
@@ -20,6 +20,7 @@ PARTS = {
     "import": importing.a_million_rows,
     "growth": importing.growth,
     "fits": training.against_peers,
+    "published": training.published,
     "sizing": training.sizing,
     "large": serving.large,
     "features": features.every_feature,

@@ -103,6 +103,6 @@ def median_seconds(call, arguments=(None,) * 3):
 def compare(work, ours, baseline, theirs, unit, more_is_better=True):
     ratio = ours / theirs if more_is_better else theirs / ours
     print(
-        f"{work}: {ours:,.4g} {unit}; {baseline}: {theirs:,.4g} {unit}; {ratio:.2f}× as fast",
+        f"{work}: {ours:,.2f} {unit}; {baseline}: {theirs:,.2f} {unit}; {ratio:.2f}× as fast",
         flush=True,
     )

@@ -6,6 +6,7 @@ import numpy as np
 from scipy import sparse
 
 import situ
+from benchmarks import algorithms
 from benchmarks.bench import compare, cost, median_seconds
 
 
@@ -28,6 +29,10 @@ def against_peers(bench):
         "s",
         more_is_better=False,
     )
+
+
+def published(bench):
+    algorithms.speed(list(algorithms.CARSKIT_SECONDS))
 
 
 def sizing(bench):

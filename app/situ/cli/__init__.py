@@ -1,5 +1,7 @@
 """The `situ` command. Each command imports what it needs, so that `--help` is quick."""
 
+import atexit
+import gc
 import os
 import sys
 
@@ -31,6 +33,8 @@ app.command()(data.sample)
 def main() -> None:
     # The matrices are small. BLAS's threads would only spin on cores that requests need.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(50_000)  # At the default, collecting slows every import.
+    atexit.register(gc.freeze)
     try:
         app(prog_name="situ")
     except (SituError, OSError) as error:

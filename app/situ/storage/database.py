@@ -94,7 +94,8 @@ class Database:
             try:
                 table.create(tx)
                 if self._sqlite:
-                    tx.exec_driver_sql("PRAGMA cache_size = -262144")
+                    for schema in ("main", "temp"):
+                        tx.exec_driver_sql(f"PRAGMA {schema}.cache_size = -262144")
                     tx.exec_driver_sql("BEGIN")
                 self._copy(tx, table, names, blocks)
                 tx.commit()

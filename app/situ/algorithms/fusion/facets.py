@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
-from situ.algorithms.compiled import kernel
+from situ.algorithms.compiled import kernel, leaf
 from situ.data.arrays import Floats, Ints, Longs
 from situ.data.ratings import Ratings
 from situ.data.vocabulary import UNKNOWN
@@ -104,15 +104,19 @@ def amounts_at(cells: Cells, items: Ints, values: Ints) -> Floats:
     starts, stored, amounts = cells
     found = np.zeros((len(items), len(values)), np.float32)
     for row, item in enumerate(items):
-        if item != UNKNOWN:
-            for column in range(len(values)):
-                at = _find(stored, starts[item], starts[item + 1], values[column])
-                if at != UNKNOWN:
-                    found[row, column] = amounts[at]
+        if item == UNKNOWN or starts[item] == starts[item + 1]:
+            continue
+        first, last = starts[item], starts[item + 1] - 1
+        for column, value in enumerate(values):
+            # A row's values are distinct, so in a popular item's full row this is one place.
+            start = max(first, last - (stored[last] - value))
+            at = _find(stored, start, min(last, first + value) + 1, value)
+            if at != UNKNOWN:
+                found[row, column] = amounts[at]
     return found
 
 
-@kernel
+@leaf
 def _find(ordered: Ints | Longs, start: int, end: int, wanted: int) -> int:
     """Binary search in a range. Unlike `searchsorted` it needs no slice and no branch."""
     size = end - start
@@ -120,4 +124,4 @@ def _find(ordered: Ints | Longs, start: int, end: int, wanted: int) -> int:
         half = size >> 1
         start += half * (ordered[start + half] <= wanted)
         size -= half
-    return start if size and ordered[start] == wanted else UNKNOWN
+    return start if size > 0 and ordered[start] == wanted else UNKNOWN
