@@ -17,6 +17,8 @@ from situ.data.arrays import Floats, Ints
 from situ.data.dimensions import Dimensions
 from situ.data.ratings import Ratings
 
+_ROUNDING = 1e-3
+
 
 @dataclass(frozen=True)
 class Fusion(Algorithm[FusionParameters]):
@@ -54,7 +56,12 @@ class Fusion(Algorithm[FusionParameters]):
         return self.ranker.score(query, wanted)
 
     def explain(self, query: Query, wanted: Wanted, items: Ints) -> list[list[Part]]:
-        return explain(self.ranker.catalogue, self.ranker.ordering(wanted).chooser, query, items)
+        found = explain(self.ranker.catalogue, self.ranker.ordering(wanted).chooser, query, items)
+        if not wanted.only_new:
+            for parts, score in zip(found, self.score(query, wanted)[items].tolist(), strict=True):
+                if (drop := score - sum(part.value for part in parts)) < -_ROUNDING:
+                    parts.append(Part("rated lowest", drop))
+        return found
 
     def rate(self, query: Query, items: Ints) -> Floats:
         return self.estimate(query, items).ratings

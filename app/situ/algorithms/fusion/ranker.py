@@ -14,7 +14,7 @@ from situ.algorithms.fusion.lifts import choose_dampings
 from situ.algorithms.fusion.parameters import FusionParameters
 from situ.algorithms.fusion.replay import replay
 from situ.algorithms.fusion.shortlist import Sketch, shortlist
-from situ.algorithms.fusion.signals import RULE
+from situ.algorithms.fusion.signals import RULE, keep_spurned_from_top
 from situ.data.arrays import Floats, Ints
 from situ.data.ratings import Ratings
 
@@ -80,6 +80,8 @@ class Ranker:
         )
         if len(items):
             exact = forward(chooser, signals)[0]
+            if not wanted.only_new and len(query.situation) > 1:
+                keep_spurned_from_top(self.catalogue, signals, exact)
             scores += exact[exact.argmin()] - scores[items[-1]] - 1
             scores.put(items, exact)
         return scores

@@ -9,7 +9,7 @@ import numpy as np
 
 from situ.algorithms.compiled import kernel
 from situ.algorithms.fusion.catalogue import STANDING, Catalogue
-from situ.algorithms.fusion.evidence import ASKER, OWN, Evidence
+from situ.algorithms.fusion.evidence import ASKER, LIKED, NEAREST, OWN, RATING, Evidence
 from situ.algorithms.fusion.lifts import lift_ratios
 from situ.data.arrays import Floats, Ints
 
@@ -40,6 +40,8 @@ RULE = by_name({
 a situation in which the user has already rated the item."""
 
 _N_SIGNALS = len(SIGNALS)
+_ROUNDING = 1e-4
+_STEP_DOWN = 0.01
 
 
 @kernel
@@ -67,6 +69,23 @@ def describe(catalogue: Catalogue, evidence: Evidence, values: Ints, items: Ints
         for k in range(_N_SIGNALS - FIRST_ASKER):
             signals[row, FIRST_ASKER + k] = asker[k]
     return signals
+
+
+@kernel
+def keep_spurned_from_top(catalogue: Catalogue, signals: Floats, scores: Floats) -> None:
+    """Move what the user only ever rated lowest, at most one dimension away, below the best."""
+    lowest = (catalogue.lowest - catalogue.mean) / catalogue.spread + _ROUNDING
+    spurned = np.zeros(len(scores), np.bool_)
+    ceiling = -np.inf
+    for row in range(len(scores)):
+        own = signals[row, FIRST_OWN:]
+        near = own[NEAREST] > math.exp(-1) - _ROUNDING
+        spurned[row] = near and own[LIKED] == 0 and own[RATING] < lowest
+        if not spurned[row]:
+            ceiling = max(ceiling, scores[row] - _STEP_DOWN)
+    for row in range(len(scores)):
+        if spurned[row] and ceiling > -np.inf:
+            scores[row] = min(scores[row], ceiling)
 
 
 @kernel
