@@ -119,10 +119,8 @@ class Model:
         self._check_dimensions(table.dimensions)
         situations, contexts, _ = split_by_time(table.rows, table.contexts, self.derived)
         items = self.items.encode(table.rows["item"].tolist())
-        names, codes = (
-            table.rows["user"].cat.categories.tolist(),
-            table.rows["user"].cat.codes.to_numpy(),
-        )
+        ids = table.rows["user"].cat
+        names, codes = ids.categories.tolist(), ids.codes.to_numpy()
         users, ratings = self.users.encode(names)[codes], np.empty(len(table))
 
         known = (users != UNKNOWN) & (items != UNKNOWN) & (items < self.data.n_items)
@@ -132,13 +130,10 @@ class Model:
         if at_once is not None:
             ratings[known] = self._clip(at_once)
         cases = defaultdict(list)
-        for row, *case in zip(
-            rest.tolist(), codes[rest].tolist(), situations[rest].tolist(), strict=True
-        ):
-            cases[tuple(case)].append(row)
-        profile = lru_cache(1)(
-            self.profile
-        )  # User by user, so that what is found for one is reused.
+        for row in rest.tolist():
+            cases[codes.item(row), situations.item(row)].append(row)
+        # User by user, so that what is found for one is reused.
+        profile = lru_cache(1)(self.profile)
         for (user, situation), rows in sorted(cases.items()):
             ratings[rows] = self.estimate(
                 profile(names[user]), contexts[situation], items[rows]

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 import typer
 
 from situ.cli.files import reads_file
-from situ.cli.options import Assignments, Json, parse_assignments
+from situ.cli.options import Assignments, Cluster, Jobs, Json, Length, parse_assignments
 from situ.cli.output import print_json, print_table, progress, say
 from situ.data.read_options import ReadOptions
 
@@ -36,12 +36,7 @@ Protocol = Annotated[
     typer.Option(help="The hits: any test row, the liked ones, or items new to the user."),
 ]
 Liked = Annotated[float | None, typer.Option(help="The lowest liked rating. Default: the mean.")]
-Length = Annotated[int, typer.Option("--n", "-n", help="The length of each list.")]
 Seed = Annotated[int, typer.Option(help="The seed of the folds, the fits and the search.")]
-Jobs = Annotated[int, typer.Option(help="Local processes; -1 is one per core.")]
-Cluster = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
-]
 
 
 @reads_file

@@ -8,7 +8,16 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from situ.cli.options import Json, ModelOption, opened, parse_assignments, split_assignments
+from situ.cli.options import (
+    Cluster,
+    Jobs,
+    Json,
+    Length,
+    ModelOption,
+    opened,
+    parse_assignments,
+    split_assignments,
+)
 from situ.cli.output import print_json, print_table, progress, say
 from situ.data.values import Exclude, clean_id
 from situ.errors import InvalidInput, explain
@@ -33,7 +42,6 @@ Filters = Annotated[
         help='A value, a JSON list, or {"min": 1, "max": 9}. Repeatable.',
     ),
 ]
-Length = Annotated[int, typer.Option("--n", "-n", help="The length of a list.")]
 Excluded = Annotated[Exclude | None, typer.Option(help="Which of the user's items to leave out.")]
 
 
@@ -93,10 +101,8 @@ def export(
     exclude: Excluded = None,
     filters: Filters = None,
     model: ModelOption = "default",
-    jobs: Annotated[int, typer.Option(help="Local processes; -1 is one per core.")] = 1,
-    cluster: Annotated[
-        str | None, typer.Option(metavar="ADDRESS", help="A Dask scheduler to work on.")
-    ] = None,
+    jobs: Jobs = 1,
+    cluster: Cluster = None,
     as_json: Json = False,
 ) -> None:
     """Write the ratings, a full backup, or lists for every combination of the conditions given."""

@@ -19,6 +19,11 @@ Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
 Assignments = Annotated[
     list[str] | None, typer.Option("--set", metavar="NAME=VALUE", help="A parameter. Repeatable.")
 ]
+Length = Annotated[int, typer.Option("--n", "-n", help="The length of each list.")]
+Jobs = Annotated[int, typer.Option(help="Local processes; -1 is one per core.")]
+Cluster = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask scheduler's workers.")
+]
 ScaleOption = Annotated[
     tuple[float, float] | None,
     typer.Option(

@@ -10,7 +10,7 @@ from pandas.api.types import union_categoricals
 
 from situ.data.derived import Derived, with_derived
 from situ.data.table import IDENTITY, Table
-from situ.data.values import Context, moment, situation_key
+from situ.data.values import Context, situation_key, supplied_moment
 
 _MICROSECONDS_PER_MINUTE = 60_000_000
 
@@ -64,8 +64,7 @@ def split_by_time(
     numbers: dict[tuple[int, tuple[tuple[str, str], ...]], int] = {}
     situations = []
     for origin, at, offset in examples[["situation", "timestamp", "utc_offset"]].itertuples(False):
-        when = None if offset is pd.NA else moment(int(at), int(offset))
-        context = with_derived(contexts[origin], when, names)
+        context = with_derived(contexts[origin], supplied_moment(at, offset), names)
         situations.append(numbers.setdefault((origin, tuple(context.items())), len(numbers)))
     return np.array(situations)[slot], [dict(c) for _, c in numbers], [o for o, _ in numbers]
 

@@ -168,6 +168,12 @@ def moment(unix_microseconds: int, offset: int | None) -> datetime:
     return (EPOCH + timedelta(microseconds=unix_microseconds)).astimezone(zone)
 
 
+def supplied_moment(unix_microseconds: Any, offset: Any) -> datetime | None:
+    """A row's timestamp, if it came with one. An arrival time's offset is None or pandas' NA."""
+    given = isinstance(offset, Real)
+    return moment(int(unix_microseconds), int(offset)) if given else None
+
+
 def digest(text: str) -> int:
     """A signed 64-bit key for a text. It is stored, so it must never change."""
     return int.from_bytes(blake2b(text.encode(), digest_size=8).digest(), signed=True)

@@ -11,7 +11,7 @@ from situ.algorithms.model import Model
 from situ.algorithms.profiles import Profile
 from situ.data.table import Table
 from situ.data.tally import split_by_time
-from situ.data.values import Context, Event, Exclude, Rating, moment
+from situ.data.values import Context, Event, Exclude, Rating, supplied_moment
 from situ.data.vocabulary import Vocabulary
 from situ.evaluation.metrics import ListQuality, list_quality
 
@@ -95,9 +95,9 @@ def _cases(model: Model, test: Table, histories: Histories | None) -> Iterator[_
 
 
 def _time_of(rows: pd.DataFrame, row: int) -> datetime | None:
-    if "timestamp" not in rows or pd.isna(offset := rows["utc_offset"].iloc[row]):
+    if "timestamp" not in rows:
         return None
-    return moment(int(rows["timestamp"].iloc[row]), int(offset))
+    return supplied_moment(rows["timestamp"].iloc[row], rows["utc_offset"].iloc[row])
 
 
 def _judge_ratings(model: Model, cases: list[_Case]) -> Judgement:

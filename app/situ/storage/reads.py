@@ -9,7 +9,7 @@ import sqlalchemy as sa
 from pydantic import TypeAdapter
 from sqlalchemy import Connection, select
 
-from situ.data.values import Context, Event, Rating, clean_id, moment
+from situ.data.values import Context, Event, Rating, clean_id, moment, supplied_moment
 from situ.errors import InvalidInput
 from situ.storage.tables import events, ratings, situations
 
@@ -51,7 +51,7 @@ def history(tx: Connection, user: str) -> list[Rating | Event]:
     """All that a user did, oldest first. Only timestamps that were supplied are given."""
 
     def supplied(row: sa.Row[*tuple[object, ...]]) -> datetime | None:
-        return None if row.utc_offset is None else moment(row.timestamp, row.utc_offset)
+        return supplied_moment(row.timestamp, row.utc_offset)
 
     rows: list[tuple[int, Rating | Event]] = [
         (row.timestamp, Rating(user, row.item_id, row.rating, row.context, supplied(row)))

@@ -1,6 +1,6 @@
 """The schema. `migrations/` builds it, and a test holds the two together."""
 
-from datetime import datetime, timedelta
+from datetime import datetime
 
 from sqlalchemy import (
     JSON,
@@ -17,7 +17,7 @@ from sqlalchemy import (
     TypeDecorator,
 )
 
-from situ.data.values import EPOCH, microseconds
+from situ.data.values import microseconds, moment
 
 REVISION = "0001"
 """The newest migration."""
@@ -36,7 +36,7 @@ class Moment(TypeDecorator[datetime]):
         return None if value is None else microseconds(value)
 
     def process_result_value(self, value: int | None, dialect: Dialect) -> datetime | None:
-        return None if value is None else EPOCH + timedelta(microseconds=value)
+        return None if value is None else moment(value, 0)
 
 
 metadata = MetaData()

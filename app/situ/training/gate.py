@@ -1,16 +1,16 @@
 """Measuring a recipe on held-out rows, beside the live version where that is fair."""
 
 from collections import defaultdict
-from dataclasses import replace
+from collections.abc import Iterator
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 
 from situ.algorithms.fitting import fit_table
 from situ.algorithms.model import Model
 from situ.data.table import Table
-from situ.data.values import Event, Rating, moment
+from situ.data.values import Event, Rating, supplied_moment
 from situ.evaluation.holdout import Judgement, judge
 from situ.evaluation.significance import paired_test
 from situ.storage.models import Recipe
@@ -96,32 +96,18 @@ def _clearly_worse(name: str, ours: Judgement, theirs: Judgement) -> bool:
 
 def _histories(data: Snapshot, users: list[str]) -> dict[str, list[Rating | Event]]:
     """These users' rows, oldest first."""
-    timed: defaultdict[str, list[tuple[int, Rating | Event]]] = defaultdict(list)
-    for table in (data.ratings, data.events):
-        for at, row in _rows(replace(table, rows=table.rows[table.rows["user"].isin(users)])):
-            timed[row.user].append((at, row))
-    return {
-        user: [row for _, row in sorted(rows, key=lambda r: r[0])] for user, rows in timed.items()
-    }
+    rows = [*_timed_rows(data.ratings, users), *_timed_rows(data.events, users)]
+    histories = defaultdict(list)
+    for _, row in sorted(rows, key=itemgetter(0)):
+        histories[row.user].append(row)
+    return histories
 
 
-def _rows(table: Table) -> list[tuple[int, Rating | Event]]:
-    columns = ["user", "item", "rating", "situation", "timestamp", "utc_offset"]
-    found: list[tuple[int, Rating | Event]] = []
-    for user, item, rating, situation, at, offset in table.rows.reindex(columns=columns).itertuples(
-        False
-    ):
-        context, when = (
-            table.contexts[situation],
-            None if offset is pd.NA else moment(int(at), int(offset)),
-        )
-        rated = "rating" in table.rows
-        found.append(
-            (
-                at,
-                Rating(user, item, rating, context, when)
-                if rated
-                else Event(user, item, context, when),
-            )
-        )
-    return found
+def _timed_rows(table: Table, users: list[str]) -> Iterator[tuple[int, Rating | Event]]:
+    for row in table.rows[table.rows["user"].isin(users)].to_dict("records"):
+        at, context = row["timestamp"], table.contexts[row["situation"]]
+        when = supplied_moment(at, row["utc_offset"])
+        if "rating" in row:
+            yield at, Rating(row["user"], row["item"], row["rating"], context, when)
+        else:
+            yield at, Event(row["user"], row["item"], context, when)
