@@ -7,11 +7,12 @@ import os
 
 import numpy as np
 import pandas as pd
-from fastapi import APIRouter
+from fastapi import APIRouter, Request
 from implicit.cpu.als import AlternatingLeastSquares
 from scipy import sparse
 
 from benchmarks.peers.constant import Answer, Entry, Question, app_of, writes
+from situ.api.answer_route import AnswerRoute
 
 rows = pd.read_parquet(os.environ["LOG"], columns=["user", "item"]).astype("category")
 users = {name: number for number, name in enumerate(rows["user"].cat.categories)}
@@ -22,14 +23,14 @@ seen = sparse.csr_matrix(
 # The time of an answer does not depend on how far the fit has converged.
 model = AlternatingLeastSquares(factors=64, iterations=1, num_threads=1)
 model.fit(seen, show_progress=False)
-router = APIRouter()
+router = APIRouter(route_class=AnswerRoute)
 
 
 @router.post("/v1/recommendations", response_model_exclude_none=True)
-async def recommend(question: Question) -> Answer:
-    user = users[question.user]
+async def recommend(body: Question, request: Request) -> Answer:
+    user = users[body.user]
     best, scores = model.recommend(
-        user, seen[user], question.n, filter_already_liked_items=question.exclude == "rated"
+        user, seen[user], body.n, filter_already_liked_items=body.exclude == "rated"
     )
     return Answer(
         items=[

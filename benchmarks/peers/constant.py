@@ -1,16 +1,17 @@
 """FastAPI's ceiling: routes that parse the same bodies as situ's, and return constants."""
 
-from fastapi import APIRouter, FastAPI
+from fastapi import APIRouter, FastAPI, Request
 from pydantic import BaseModel
 
-lists, writes = APIRouter(), APIRouter()
+from situ.api.answer_route import AnswerRoute
+
+lists, writes = APIRouter(route_class=AnswerRoute), APIRouter()
 
 
 def app_of(*routers):
     """An app that is put together as situ's is, so that FastAPI does the same work in both."""
     app = FastAPI(telemetry={"tracing": False, "metrics": False, "logs": False})
-    for router in routers:
-        app.include_router(router)
+    app.router.routes[:0] = [route for router in routers for route in router.routes]
     return app
 
 
@@ -54,7 +55,7 @@ RECEIPT = Receipt(stored=1)
 
 
 @lists.post("/v1/recommendations", response_model_exclude_none=True)
-async def recommend(question: Question) -> Answer:
+async def recommend(body: Question, request: Request) -> Answer:
     return ANSWER
 
 

@@ -48,7 +48,6 @@ def create_app(settings: Settings) -> FastAPI:
         version=version("situ"),
         summary="What should this user have in this situation?",
         lifespan=lambda _: service.running(),
-        generate_unique_id_function=lambda route: route.name,
         docs_url=None,
         redoc_url=None,
         redirect_slashes=False,  # Its redirects are absolute; see problems.py.
@@ -59,8 +58,9 @@ def create_app(settings: Settings) -> FastAPI:
     mount_docs(app)
     for page in iter_route_contexts(app.routes):  # The console, /docs and /openapi.json.
         needs(Permission.PUBLIC)(page.endpoint or page.app)
-    # Routers are tried in this order, so the busiest come first.
-    for routes in (
+    # Routes are tried in this order, so the busiest come first. `include_router` would add a level
+    # of matching, which costs a request a tenth of FastAPI's own time.
+    resources = (
         recommendations,
         events,
         ratings,
@@ -73,8 +73,8 @@ def create_app(settings: Settings) -> FastAPI:
         placements,
         keys,
         health,
-    ):
-        app.include_router(routes.router)
+    )
+    app.router.routes[:0] = [route for module in resources for route in module.router.routes]
     add_problem_handlers(app)
     # The middleware that is added last sees a request first.
     app.add_middleware(RequestLimits)

@@ -65,5 +65,5 @@ class Service:
 
 def service(request: Request) -> Service:
     """The service behind a request. As a FastAPI dependency it would cost a tenth of a list."""
-    found: Service = request.app.state.service
+    found: Service = request.app.state["service"]
     return found

@@ -106,13 +106,23 @@ class Interactions:
         return int((self.times[self.dated] if self.dated.any() else self.times).max(initial=0))
 
     def history(self, user: int) -> History:
-        rows = slice(self.starts[user], self.starts[user + 1])
-        conditions = self.conditions.take(self.situations[rows], axis=0)
-        return History(self.items[rows], conditions, *[getattr(self, c)[rows] for c in _SHARED])
+        rows = slice(self.starts.item(user), self.starts.item(user + 1))
+        return History(
+            self.items[rows],
+            self.conditions.take(self.situations[rows], axis=0),
+            self.keys[rows],
+            self.ratings[rows],
+            self.quantities[rows],
+            self.types[rows],
+            self.roles[rows],
+            self.baskets[rows],
+            self.times[rows],
+            self.dated[rows],
+        )
 
     def take(self, rows: NDArray[Any]) -> Self:
         """Some of the rows, with every index unchanged."""
-        columns = ("users", "items", "situations", *_SHARED)
+        columns = ("users", "items", "situations", *History._fields[2:])
         return replace(self, **{name: getattr(self, name)[rows] for name in columns})
 
     def rated(self) -> Self:
@@ -124,7 +134,3 @@ class Interactions:
         """Per row, whether it is a liked rating or an event that is not negative."""
         positive: Flags = ~(self.ratings < self.liked) & (self.roles != NEGATIVE)
         return positive
-
-
-_SHARED = History._fields[2:]
-"""The columns that a history takes from the log as they are."""

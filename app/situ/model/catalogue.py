@@ -14,6 +14,7 @@ from situ.errors import InvalidInput
 from situ.model.attribute_index import AttributeIndex, grown
 from situ.model.cold_items import ColdItems, StandIns
 from situ.model.filters import Filter, FilterClause
+from situ.model.recommendation import Recommendation
 
 _CACHED_CLAUSES = 128
 _VALUES_COMPARED = 16
@@ -82,8 +83,10 @@ class Catalogue:
         found = np.fromiter(map(self.find, items), np.int32)
         return found.compress((found != UNKNOWN) & (found < size))
 
-    def names(self, indices: Ints) -> list[str]:
-        return [self._names[index] for index in indices.tolist()]
+    def recommendations(self, indices: Ints, scores: Floats) -> list[Recommendation]:
+        """Some items by name, each with its title and its entry in the scores of all."""
+        names, title = self._names, self.titles.get
+        return [Recommendation(names[k], scores.item(k), title(names[k])) for k in indices.tolist()]
 
     def shown(self, size: int) -> Flags:
         """Per item, whether it is not hidden."""

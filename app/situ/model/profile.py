@@ -1,17 +1,18 @@
 """A user as one model sees them: a history of bounded length, and all that they ever had."""
 
-from collections.abc import Callable
+from itertools import compress
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from situ.data.arrays import Flags, Ints
+from situ.data.arrays import Bytes, Flags, Ints, Longs
 from situ.data.encoding import Encoder
-from situ.data.event_types import GOAL, INTEREST
+from situ.data.event_types import GOAL, NEGATIVE
 from situ.data.interactions import History
 from situ.data.log import Log, log_order
 from situ.data.values import Context, Exclude, situation_key
 from situ.data.vocabulary import UNKNOWN
+from situ.numerics.jit import kernel
 
 LATEST_EVENTS, LATEST_RATINGS = 2_000, 10_000
 """How much of a history is kept whole as it grows."""
@@ -19,8 +20,8 @@ LATEST_EVENTS, LATEST_RATINGS = 2_000, 10_000
 _SLACK = 250
 """A history may outgrow its bounds by this many rows, so that it is seldom trimmed."""
 
-Items = tuple[Ints, set[str]]
-"""Items by the model's numbers, and by name those that it has none for."""
+_ANY = -(2**63)
+"""Stands for any situation, and for any time."""
 
 
 class Profile(NamedTuple):
@@ -59,30 +60,45 @@ class Profile(NamedTuple):
         """How many rows it holds."""
         return len(self.history.items) + len(self.unscored.items) + len(self.unknown.items)
 
-    def excluded(self, context: Context, exclude: Exclude, since: int | None = None) -> Items:
-        """What `rated` or `situation` leaves out, by the rows from the time `since` on."""
-        if exclude == "rated":
-            return self._items(lambda rows: rows.roles != INTEREST, since)
-        if exclude == "situation":
-            here = situation_key(context)
-            return self._items(lambda rows: (rows.roles != INTEREST) & (rows.keys == here), since)
-        return self.history.items[:0], set()
+    def strike(
+        self, items: Flags, context: Context, exclude: Exclude, since: int | None
+    ) -> set[str]:
+        """Unflag the items that the user has had, and name those that the model has no number for.
 
-    def had(self, since: int | None = None) -> Items:
-        """The items with a rating or a goal event, from the time `since` on."""
-        return self._items(lambda rows: rows.roles == GOAL, since)
+        The rows from the time `since` on count: for `new` ratings and goal events, for `rated`
+        negative events too, and for `situation` those of `rated` that are in this situation.
+        """
+        also = GOAL if exclude == "new" else NEGATIVE
+        key = situation_key(context) if exclude == "situation" else _ANY
+        start = _ANY if since is None else since
 
-    def _items(self, counts: Callable[[History], Flags], since: int | None) -> Items:
-        def of(rows: History) -> Ints:
-            return rows.items[
-                counts(rows) if since is None else counts(rows) & (rows.times >= since)
-            ]
+        def strike_from(flags: Flags, rows: History) -> None:
+            _strike(flags, rows.items, rows.roles, rows.keys, rows.times, also, key, start)
 
-        items = of(self.history)
+        strike_from(items, self.history)
         if len(self.unscored.items):
-            items = np.concatenate([items, of(self.unscored)])
-        ids = self.unknown_ids
-        return items, {ids[k] for k in of(self.unknown).tolist()} if ids else set()
+            strike_from(items, self.unscored)
+        if not self.unknown_ids:
+            return set()
+        strike_from(unknown := np.ones(len(self.unknown_ids), bool), self.unknown)
+        return set(compress(self.unknown_ids, ~unknown))
+
+
+@kernel
+def _strike(
+    flags: Flags,
+    items: Ints,
+    roles: Bytes,
+    keys: Longs,
+    times: Longs,
+    also: int,
+    key: int,
+    start: int,
+) -> None:
+    for row, item in enumerate(items):
+        counts = (roles[row] == GOAL or roles[row] == also) and times[row] >= start
+        if counts and (key == _ANY or keys[row] == key):
+            flags[item] = False
 
 
 def _beyond_bounds(history: History) -> Flags:

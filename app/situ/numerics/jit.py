@@ -1,6 +1,7 @@
 """How inner loops are compiled."""
 
 import inspect
+import sys
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
@@ -8,6 +9,7 @@ from pathlib import Path
 from typing import Any, TypeVar, cast
 
 import numba
+from numba.extending import register_jitable
 
 F = TypeVar("F", bound=Callable[..., Any])
 
@@ -15,17 +17,26 @@ F = TypeVar("F", bound=Callable[..., Any])
 _OPTIONS: dict[str, Any] = {
     "nogil": True,
     "error_model": "numpy",
+    "no_cfunc_wrapper": True,
     "fastmath": {"reassoc", "contract", "arcp", "nsz"},
 }
+
+_edited: dict[str, float] = {}
+"""Per module with kernels, when it or any such module that it imports from was last changed."""
 
 
 def kernel(function: F) -> F:
     """Compile a function on first use, and keep the machine code where a folder is writable.
 
-    Kernels check no bounds. Numba's cache watches only the kernel's own file: after editing a
-    kernel that another file calls, run `make clean`.
+    Kernels check no bounds.
     """
     return _compile(function, _OPTIONS)
+
+
+def inner(function: F) -> F:
+    """A `kernel` that only other kernels call. It compiles sooner, and is cached with them."""
+    _note_edits(function.__module__)
+    return register_jitable(**_OPTIONS)(function)
 
 
 def leaf(function: F) -> F:
@@ -39,22 +50,32 @@ def leaf(function: F) -> F:
 
 
 def _compile(function: F, options: dict[str, Any]) -> F:
+    _note_edits(function.__module__)
     try:
         compiled = numba.njit(cache=True, **options)(function)
     except RuntimeError:
         return cast(F, numba.njit(**options)(function))
     if compiled is not function:  # NUMBA_DISABLE_JIT leaves it as it is.
-        _drop_outdated(inspect.getfile(function), compiled.stats.cache_path)
+        _drop_outdated(function.__module__, compiled.stats.cache_path)
     return cast(F, compiled)
 
 
-@cache
-def _drop_outdated(source: str, folder: str) -> None:
-    """Delete the cache indexes that are older than their source file, as after an upgrade.
+def _note_edits(name: str) -> None:
+    if name not in _edited:
+        module = sys.modules[name]
+        imported = (inspect.getmodule(value) for value in vars(module).values())
+        times = [_edited.get(other.__name__, 0) for other in imported if other]
+        _edited[name] = max([Path(inspect.getfile(module)).stat().st_mtime, *times])
 
-    Numba unpickles an index before it checks its age, and fails if that names a class that is gone.
+
+@cache
+def _drop_outdated(name: str, folder: str) -> None:
+    """Delete a module's cache indexes if it, or a module whose kernels it calls, is newer.
+
+    Numba watches only the kernel's own file. It also unpickles an index before it checks its age,
+    and fails if that names a class that is gone.
     """
-    for index in Path(folder).glob(f"{Path(source).stem}.*.nbi"):
+    for index in Path(folder).glob(f"{name.rpartition('.')[2]}.*.nbi"):
         with suppress(OSError):
-            if index.stat().st_mtime < Path(source).stat().st_mtime:
+            if index.stat().st_mtime < _edited[name]:
                 index.unlink()

@@ -10,7 +10,7 @@ import numpy as np
 from situ.data.arrays import Floats, Ints, Longs
 from situ.data.interactions import History, Interactions
 from situ.data.vocabulary import UNKNOWN
-from situ.numerics.jit import kernel, leaf
+from situ.numerics.jit import inner, kernel, leaf
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -74,6 +74,18 @@ class Sparse(NamedTuple):
         ranks[np.lexsort((-self.values, rows))] = np.arange(len(rows)) - self.starts[rows]
         kept = (ranks < count) & (self.values > 0)
         return Sparse(group_starts(rows[kept], self.n_rows), self.columns[kept], self.values[kept])
+
+    def filled(self, width: int) -> "Sparse":
+        """With each gap stored as a 0 in the rows that are a quarter full, for `read_row`."""
+        sizes = np.diff(self.starts)
+        full = 4 * sizes >= width
+        starts = np.append(0, np.where(full, width, sizes).cumsum())
+        columns = (np.arange(starts[-1]) - starts[:-1].repeat(np.diff(starts))).astype(np.int32)
+        values, rows = np.zeros(len(columns), np.float32), self.entry_rows()
+        offsets = np.where(full[rows], self.columns, np.arange(len(rows)) - self.starts[rows])
+        entries = starts[rows] + offsets
+        columns[entries], values[entries] = self.columns, self.values
+        return Sparse(starts, columns, values)
 
     def column_means(self, width: int) -> Floats:
         """The mean of each column's stored values, or 0 where it has none."""
@@ -145,6 +157,29 @@ def values_at(matrix: Sparse, rows: Ints, columns: Ints) -> Floats:
             if entry != UNKNOWN:
                 found[r, c] = matrix.values[entry]
     return found
+
+
+@inner
+def read_row(matrix: Sparse, row: int, columns: Ints, found: Floats) -> None:
+    """Set `found` to some columns of one row, whose own columns are sorted.
+
+    The binary searches go in step, so that none waits for the memory that another reads. A row
+    with no gaps needs none.
+    """
+    own = slice(matrix.starts[row], matrix.starts[row + 1])
+    keys, values, lows = matrix.columns[own], matrix.values[own], np.zeros(len(columns), np.uint32)
+    size = len(keys)
+    if size and keys[-1] == size - 1:
+        for k in range(len(columns)):
+            lows[k] = min(columns[k], size - 1)
+        size = 1
+    while size > 1:
+        half = np.uint32(size >> 1)
+        for k in range(len(columns)):
+            lows[k] += half * (keys[np.uint32(lows[k] + half)] <= columns[k])
+        size -= size >> 1
+    for k in range(len(columns)):
+        found[k] = values[lows[k]] * (keys[lows[k]] == columns[k]) if size else np.float32(0)
 
 
 @kernel

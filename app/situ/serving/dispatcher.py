@@ -4,11 +4,13 @@ A thread costs more than a short list does, but whatever is slow or reads the da
 up every other request if it ran on the event loop.
 """
 
+import asyncio
 from collections import defaultdict
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Protocol, TypeVar
 
-from anyio import CapacityLimiter, to_thread
+from anyio import CapacityLimiter, WouldBlock, to_thread
 
 from situ.serving.recommender import Recommender
 from situ.serving.requests import (
@@ -50,15 +52,21 @@ class Dispatcher:
         small = max(request.offset + request.n, sent + len(request.history or ())) <= _SMALL
         small = small and not request.explain
         # Comparing attributes takes a pass over the catalogue for each.
-        plain = small and not request.seeds()
-        if plain and self._model_cache.find(request.model).is_quick(request.user):
-            return self._recommender.recommend(request)
+        if small and not request.seeds():
+            # Requests that arrived together are thus all parsed, then all answered, then all sent.
+            # Each stage finds its code in the processor's caches, which saves a tenth of the time.
+            await asyncio.sleep(0)
+            with suppress(WouldBlock):
+                reply = self._recommender.recommend(request, wait=False)
+                await asyncio.sleep(0)
+                return reply
         return await self._in_thread(self._recommender.recommend, request, small)
 
     async def predict(self, request: PredictRequest) -> Predictions:
         small = len(request.items) <= _SMALL
-        if small and self._model_cache.find(request.model).is_quick(request.user):
-            return self._recommender.predict(request)
+        if small:
+            with suppress(WouldBlock):
+                return self._recommender.predict(request, wait=False)
         return await self._in_thread(self._recommender.predict, request, small)
 
     async def best_situations(self, request: BestSituationsRequest) -> BestSituations:

@@ -9,6 +9,7 @@ import threading
 from contextlib import suppress
 from typing import NamedTuple
 
+from anyio import WouldBlock
 from cachetools import LRUCache
 
 from situ.data.values import digest
@@ -80,24 +81,24 @@ class HistoryCache:
     def needs_database(self, user: str) -> bool:
         return self._is_stale(*self._lookup(user))
 
-    def is_quick(self, user: str) -> bool:
-        """Whether a user's profile is short, and can be had without the database."""
-        key, entry = self._lookup(user)
-        rows = entry.profile.n_rows() if entry and entry.profile else self._trained_rows(user)
-        return rows <= _SHORT and not self._is_stale(key, entry)
+    def profile(self, user: str, database: Database | None, wait: bool = True) -> Profile:
+        """A user as they are now or, without a database, as they were last seen.
 
-    def profile(self, user: str, database: Database | None) -> Profile:
-        """A user as they are now or, without a database, as they were last seen."""
+        Without `wait`, raises WouldBlock if the database must be read or the history is long.
+        """
         key, entry = self._lookup(user)
-        if database and self._is_stale(key, entry):
+        stale = self._is_stale(key, entry)
+        rows = entry.profile.n_rows() if entry and entry.profile else self._trained_rows(user)
+        if not wait and (stale or rows > _SHORT):
+            raise WouldBlock
+        if database and stale:
             with suppress(Unavailable):
                 entry = self._read(user, key, database)
         if entry is None:
             if key in self._erased:
                 return self._model.visitor
-            profile = self._model.profile(user)
-            if profile.n_rows() <= _SHORT:
-                return profile
+            if rows <= _SHORT:
+                return self._model.profile(user)
             entry = _Entry(self._trained_at, None)  # Trimming it is worth doing only once.
         return self._encoded(user, key, entry)
 

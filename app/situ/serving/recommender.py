@@ -3,6 +3,8 @@
 import time
 from collections.abc import Iterable
 
+from anyio import WouldBlock
+
 from situ.data.interactions import Scale
 from situ.data.values import Context, Exclude
 from situ.data.vocabulary import UNKNOWN
@@ -36,21 +38,21 @@ class Recommender:
         self.model_cache = model_cache
         self.exclude = exclude
 
-    def recommend(self, request: ServedList) -> Recommendations:
-        """A list of any kind."""
+    def recommend(self, request: ServedList, wait: bool = True) -> Recommendations:
+        """A list of any kind. Without `wait`, raises WouldBlock rather than take long."""
         served = self.model_cache.find(request.model)
         model = served.model
         self._check_dimensions(served, request.dimensions())
         if request.history and model.mean:
             _check_ratings(request.history, model.data.scale)
-        profile = model.visitor if request.user is None else self._profile(served, request.user)
+        profile = self._profile(served, request.user, wait)
         items, basis = make_list(model, served.catalogue, profile, request, self.exclude, now())
         return Recommendations(items, basis, model.ignored(request.context), served.source)
 
-    def predict(self, request: PredictRequest) -> Predictions:
+    def predict(self, request: PredictRequest, wait: bool = True) -> Predictions:
         served = self.model_cache.find(request.model)
         self._check_dimensions(served, request.context)
-        model, profile = served.model, self._profile(served, request.user)
+        model, profile = served.model, self._profile(served, request.user, wait)
         items = model.items.encode(request.items)
         ratings, intervals = model.estimate(profile, request.context, items, request.timestamp)
         own, n_rated = _basis(model, profile), model.data.n_items
@@ -79,10 +81,13 @@ class Recommender:
             found[: request.n], _basis(model, profile) if known else "fallback", served.source
         )
 
-    def _profile(self, served: ServedModel, user: str) -> Profile:
-        return served.histories.profile(
-            user, self.model_cache.database if self.model_cache.reachable else None
-        )
+    def _profile(self, served: ServedModel, user: str | None, wait: bool = True) -> Profile:
+        if not (wait or served.is_quick):
+            raise WouldBlock
+        if user is None:
+            return served.model.visitor
+        cache = self.model_cache
+        return served.histories.profile(user, cache.database if cache.reachable else None, wait)
 
     def _check_dimensions(self, served: ServedModel, names: Iterable[str]) -> None:
         for name in names:

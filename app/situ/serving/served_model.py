@@ -40,7 +40,7 @@ class ServedModel:
         self.source = Source(version.model, version.version, version.algorithm)
         self.catalogue = Catalogue(model.items, model.cold_items)
         self.histories = HistoryCache(model, version.change)
-        self._quick = _seconds_per_list(model) < _QUICK_SECONDS
+        self.is_quick = _seconds_per_list(model) < _QUICK_SECONDS
 
     def start(self, tx: Connection) -> int:
         """Read the catalogue, and who has changed since the training. Returns the change number."""
@@ -52,10 +52,6 @@ class ServedModel:
     def apply(self, update: Update) -> None:
         self.catalogue.update(update.items)
         self.histories.follow(update.users, update.posted)
-
-    def is_quick(self, user: str | None) -> bool:
-        """Whether a plain answer for this user needs neither the database nor much time."""
-        return self._quick and (user is None or self.histories.is_quick(user))
 
 
 def _seconds_per_list(model: Model) -> float:

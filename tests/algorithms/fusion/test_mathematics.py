@@ -5,6 +5,7 @@ import pytest
 
 from situ.algorithms.fusion.listwise_mlp import ListwiseMLP, Weights, forward
 from situ.algorithms.fusion.parameters import FusionParameters
+from situ.algorithms.fusion.ranking.features.base import take_logs
 from situ.algorithms.fusion.ranking.item_relations import cosine, ridge
 from situ.algorithms.fusion.ranking.retrieval import CANDIDATES, shortlist
 from situ.algorithms.fusion.ranking.training_log import TrainingLog
@@ -47,6 +48,7 @@ class TestItemRelations:
 def test_the_network_follows_its_equation():
     rng = np.random.default_rng(0)
     p, w, h, b, v, x = (rng.standard_normal(s, np.float32) for s in (7, 7, (3, 7), 3, 3, (7, 20)))
+    x[[2, 5]] = [[0.5], [3]]  # Features that are the same for all options.
     mlp, z = ListwiseMLP(p, -np.ones_like(p), np.ones_like(p), Weights(w, h, b, v)), x.clip(-1, 1)
     expected = p @ x + w @ z + v @ np.maximum(h @ z + b[:, None], 0)
     assert forward(mlp, x) == pytest.approx(expected, abs=1e-5)
@@ -133,4 +135,13 @@ def test_the_shortlist_holds_the_likeliest_eligible_items(n_items, share):
     chances = (1 / rng.integers(1, 3000, n_items)).astype(np.float32)
     eligible = rng.random(n_items) < share
     order = np.argsort(-chances, kind="stable")
-    assert shortlist(chances, eligible).tolist() == order[eligible[order]][:CANDIDATES].tolist()
+    expected = sorted(order[eligible[order]][:CANDIDATES])
+    assert shortlist(chances, eligible, CANDIDATES).tolist() == expected
+
+
+def test_logarithms_are_exact_to_seven_digits():
+    values = np.append(1, np.geomspace(1e-20, 1e20, 999)).astype(np.float32).reshape(2, -1)
+    expected = np.log(values, dtype=np.float64)
+    take_logs(values)
+    assert values[0, 0] == 0
+    assert values == pytest.approx(expected, rel=3e-7, abs=1e-7)

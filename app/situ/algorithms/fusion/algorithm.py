@@ -30,7 +30,7 @@ class Fusion(Algorithm[FusionParameters]):
     """
 
     Parameters = FusionParameters
-    revision = 5
+    revision = 6
     log_odds = True
     reorders = True
     reads_history = True

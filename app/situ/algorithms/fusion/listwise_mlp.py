@@ -14,7 +14,7 @@ import numpy as np
 
 from situ.data.arrays import Doubles, Flags, Floats
 from situ.numerics.adam import adam
-from situ.numerics.jit import kernel
+from situ.numerics.jit import kernel, leaf
 
 _MOST_EPOCHS = 20
 _LEAST_STEPS = 100
@@ -63,35 +63,53 @@ class Schedule(NamedTuple):
 
 @kernel
 def forward(mlp: ListwiseMLP, values: Floats) -> Floats:
-    """Each option's score, from features × options."""
+    """Each option's score, from features × options.
+
+    A feature that is the same for all options, as half of them are in most lists, only shifts the
+    offsets. Units and features are padded to a multiple of 4.
+    """
     prior, low, high, (linear, hidden, offsets, outputs) = mlp
-    scores, clipped = np.zeros(values.shape[1], np.float32), np.empty_like(values)
-    for k in range(len(values)):
-        for option in range(len(scores)):
-            clipped[k, option] = min(max(values[k, option], low[k]), high[k])
-            scores[option] += prior[k] * values[k, option] + linear[k] * clipped[k, option]
-    activity = np.empty_like(scores)
-    for unit in range(len(hidden)):
-        for option in range(len(scores)):
-            activity[option] = offsets[unit]
-        _add_product(hidden[unit], clipped, activity)
-        for option in range(len(scores)):
-            scores[option] += outputs[unit] * max(activity[option], np.float32(0))
+    n_units, n_options, size = len(hidden), values.shape[1], 0
+    scores = np.zeros(n_options, np.float32)
+    clipped = np.empty((len(values) + 3, n_options), np.float32)
+    weights, shifted = np.zeros((len(values) + 3, n_units + 3), np.float32), offsets.copy()
+    for k in range(len(values) if n_options else 0):
+        least, most, given, learned, varies = low[k], high[k], prior[k], linear[k], False
+        first = min(max(values[k, 0], least), most)
+        for option in range(n_options):
+            clipped[size, option] = value = min(max(values[k, option], least), most)
+            scores[option] += given * values[k, option] + learned * value
+            varies |= value != first
+        for unit in range(n_units):
+            weights[size, unit] = hidden[unit, k] * np.float32(varies)
+            shifted[unit] += hidden[unit, k] * first * np.float32(not varies)
+        size += varies
+    clipped[size : size + 3] = 0
+    activity = np.empty((4, n_options), np.float32)
+    for unit in range(0, n_units, 4):
+        activity[:] = 0
+        for k in range(0, size, 4):
+            _add_product(weights, clipped, k, unit, activity[0], activity[1])
+            _add_product(weights, clipped, k, unit + 2, activity[2], activity[3])
+        for own in range(unit, min(unit + 4, n_units)):
+            offset, output = shifted[own], outputs[own]
+            for option in range(n_options):
+                scores[option] += output * max(activity[own - unit, option] + offset, np.float32(0))
     return scores
 
 
-@kernel
-def _add_product(weights: Floats, values: Floats, total: Floats) -> None:
-    """total += weights @ values. BLAS might start threads, which would stall a busy server."""
-    whole = len(weights) // 4 * 4
-    for k in range(0, whole, 4):
-        a, b, c, d = weights[k], weights[k + 1], weights[k + 2], weights[k + 3]
-        for j in range(len(total)):
-            first = a * values[k, j] + b * values[k + 1, j]
-            total[j] += first + c * values[k + 2, j] + d * values[k + 3, j]
-    for k in range(whole, len(weights)):
-        for j in range(len(total)):
-            total[j] += weights[k] * values[k, j]
+@leaf
+def _add_product(
+    weights: Floats, values: Floats, k: int, unit: int, first: Floats, second: Floats
+) -> None:
+    """Add four features, from k on, to two units. BLAS might start threads, and stall a server."""
+    a, b, c, d = weights[k, unit], weights[k + 1, unit], weights[k + 2, unit], weights[k + 3, unit]
+    unit += 1
+    e, f, g, h = weights[k, unit], weights[k + 1, unit], weights[k + 2, unit], weights[k + 3, unit]
+    for j in range(len(first)):
+        w, x, y, z = values[k, j], values[k + 1, j], values[k + 2, j], values[k + 3, j]
+        first[j] += a * w + b * x + c * y + d * z
+        second[j] += e * w + f * x + g * y + h * z
 
 
 def chances_of(mlp: ListwiseMLP, values: Floats) -> Doubles:

@@ -2,9 +2,10 @@
 
 from dataclasses import dataclass
 
-from fastapi import APIRouter, Request
+from fastapi import Request
 
 from situ.api.access import Permission, needs
+from situ.api.routes import new_router
 from situ.api.service import service
 from situ.data.fields import Body, DimensionName, ModelName
 from situ.data.values import Kind
@@ -13,7 +14,7 @@ from situ.serving.responses import Similarities
 from situ.storage import context
 from situ.storage.context import Dimension
 
-router = APIRouter(tags=["context"])
+router = new_router("context")
 
 
 @dataclass

@@ -2,12 +2,13 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request
+from fastapi import Query, Request
 from pydantic import Field
 
 from situ import limits
 from situ.api.access import Permission, needs
 from situ.api.one_or_many import OneOrMany, as_list
+from situ.api.routes import new_router
 from situ.api.service import service
 from situ.data.fields import Body, EventType, Id, PastTime, Quantity, Situation
 from situ.data.values import Event, Role
@@ -16,7 +17,7 @@ from situ.storage.event_types import EventTypeList
 from situ.storage.reads import EventsPage
 from situ.storage.receipts import Receipt
 
-router = APIRouter(tags=["events"])
+router = new_router("events")
 
 
 class NewEvent(

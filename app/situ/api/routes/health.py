@@ -2,15 +2,16 @@
 
 from dataclasses import dataclass
 
-from fastapi import APIRouter, Request, Response
+from fastapi import Request, Response
 from fastapi.responses import PlainTextResponse
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4
 
 from situ.api.access import Permission, needs
+from situ.api.routes import new_router
 from situ.api.service import service
 from situ.errors import Unavailable
 
-router = APIRouter(tags=["health"])
+router = new_router("health")
 
 
 @dataclass

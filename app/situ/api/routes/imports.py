@@ -6,13 +6,14 @@ from tempfile import TemporaryDirectory
 from typing import Annotated, Any, get_args
 
 import anyio
-from fastapi import APIRouter, HTTPException, Query, Request
+from fastapi import HTTPException, Query, Request
 from fastapi import Path as PathParameter
 from pydantic import Field, create_model
 from starlette.requests import ClientDisconnect
 
 from situ import limits
 from situ.api.middleware.request_limits import UPLOAD_PATH
+from situ.api.routes import new_router
 from situ.api.service import service
 from situ.data.fields import Body, Id, Number
 from situ.data.io.read_options import LISTS, ReadOptions
@@ -21,7 +22,7 @@ from situ.storage.imports import import_records, undoing
 from situ.storage.imports.import_records import ImportList
 from situ.storage.receipts import Imported
 
-router = APIRouter(tags=["imports"])
+router = new_router("imports")
 
 
 class _Upload(Body):

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request
+from fastapi import Query, Request
 from pydantic import Field
 
 from situ import limits
 from situ.api.access import Permission, needs
 from situ.api.one_or_many import OneOrMany, as_list
+from situ.api.routes import new_router
 from situ.api.service import service
 from situ.data.fields import Body, Id, SearchText, cleaned
 from situ.data.items import AttributeChanges, Scalar, clean_attributes, clean_title, edit
@@ -16,7 +17,7 @@ from situ.storage import attribute_counts, catalogue, removal
 from situ.storage.attribute_counts import AttributeList
 from situ.storage.catalogue import ItemsPage
 
-router = APIRouter(tags=["items"])
+router = new_router("items")
 
 
 class NewItem(

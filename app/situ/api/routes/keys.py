@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
-from fastapi import APIRouter, Request
+from fastapi import Request
 
 from situ.api.access import Keys, Permission, needs
+from situ.api.routes import new_router
 from situ.api.service import service
 
-router = APIRouter(tags=["health"])
+router = new_router("health")
 
 
 @dataclass

@@ -3,10 +3,11 @@
 from dataclasses import dataclass
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Path, Query, Request
+from fastapi import Path, Query, Request
 from pydantic import Field
 
 from situ.algorithms.overview import AlgorithmView, algorithm_views
+from situ.api.routes import new_router
 from situ.api.service import Service, service
 from situ.data.fields import Body, ModelName
 from situ.settings import Schedule
@@ -21,7 +22,7 @@ from situ.training.overview import (
     model_views,
 )
 
-router = APIRouter(tags=["models"])
+router = new_router("models")
 
 TrainingId = Annotated[int, Path(ge=0, lt=2**31)]
 Limit = Annotated[int, Query(ge=1, le=1000)]

@@ -2,9 +2,10 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request
+from fastapi import Query, Request
 from pydantic import Field
 
+from situ.api.routes import new_router
 from situ.api.service import service
 from situ.data.fields import Body
 from situ.experiments.overview import PlacementList, PlacementView, placement_list
@@ -13,7 +14,7 @@ from situ.serving.requests import PlacementName
 from situ.serving.stored_requests import PlacementSettings
 from situ.storage.experiments import placements
 
-router = APIRouter(tags=["placements"])
+router = new_router("placements")
 
 
 class ReportQuery(Body):

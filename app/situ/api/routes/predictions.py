@@ -1,13 +1,15 @@
 """Predicted ratings."""
 
-from fastapi import APIRouter, Request
+from fastapi import Request
 
 from situ.api.access import Permission, needs
+from situ.api.answer_route import AnswerRoute
+from situ.api.routes import new_router
 from situ.api.service import service
 from situ.serving.requests import BestSituationsRequest, PredictRequest
 from situ.serving.responses import BestSituations, Predictions
 
-router = APIRouter(tags=["answers"])
+router = new_router("answers", AnswerRoute)
 
 
 @router.post("/v1/predictions", response_model_exclude_none=True)

@@ -2,13 +2,14 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request
+from fastapi import Query, Request
 from pydantic import Field
 
 from situ import limits
 from situ.api.access import Permission, needs
 from situ.api.one_or_many import OneOrMany, as_list
 from situ.api.query_strings import openapi_parameters, parse_query
+from situ.api.routes import new_router
 from situ.api.service import service
 from situ.data.fields import Body, Id, Number, PastTime, Situation
 from situ.data.interactions import Scale
@@ -17,7 +18,7 @@ from situ.storage import reads, removal, scale
 from situ.storage.reads import RatingsPage
 from situ.storage.receipts import Receipt
 
-router = APIRouter(tags=["ratings"])
+router = new_router("ratings")
 
 
 class RatingKey(Body):

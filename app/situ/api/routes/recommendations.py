@@ -1,9 +1,11 @@
 """Lists of items."""
 
-from fastapi import APIRouter, Request
+from fastapi import Request
 
 from situ.api.access import Permission, needs
+from situ.api.answer_route import AnswerRoute
 from situ.api.query_strings import openapi_parameters, parse_query
+from situ.api.routes import new_router
 from situ.api.service import service
 from situ.serving.requests import (
     RecommendRequest,
@@ -14,7 +16,7 @@ from situ.serving.requests import (
 )
 from situ.serving.responses import Recommendations
 
-router = APIRouter(tags=["answers"])
+router = new_router("answers", AnswerRoute)
 
 
 @router.post("/v1/recommendations", response_model_exclude_none=True)

@@ -2,18 +2,19 @@
 
 from typing import Annotated
 
-from fastapi import APIRouter, Query, Request
+from fastapi import Query, Request
 from pydantic import Field
 
 from situ import limits
 from situ.api.access import Permission, needs
 from situ.api.query_strings import openapi_parameters, parse_query
+from situ.api.routes import new_router
 from situ.api.service import service
 from situ.data.fields import Body, Id, SearchText
 from situ.storage import merging, reads, removal
 from situ.storage.reads import UsersPage
 
-router = APIRouter(tags=["users"])
+router = new_router("users")
 
 
 class UserKey(Body):

@@ -1,6 +1,5 @@
 """The first stage of a list: which items it may hold."""
 
-from datetime import timedelta
 from typing import NamedTuple
 
 import numpy as np
@@ -22,16 +21,19 @@ class Eligible(NamedTuple):
 
 
 def eligible_items(
-    catalogue: Catalogue, profile: Profile, request: ListRequest, exclude: Exclude, moment: int
+    catalogue: Catalogue,
+    profile: Profile,
+    request: ListRequest,
+    exclude: Exclude,
+    since: int | None,
 ) -> Eligible:
-    """Apply hiding, exclusion, candidates and filters. `moment` is where `exclude_within` ends."""
+    """Apply hiding, exclusion, candidates and filters. Exclusion reads rows from `since` on."""
     size = len(catalogue)
     items = catalogue.shown(size)
-    window = request.exclude_within
-    since = None if window is None else moment - window // timedelta(microseconds=1)
 
-    excluded, barred = profile.excluded(request.context, exclude, since)
-    items[excluded] = False
+    barred = set()
+    if exclude in ("rated", "situation"):
+        barred = profile.strike(items, request.context, exclude, since)
     barred.update(request.exclude_items or (), request.seeds())
     if barred:
         items[catalogue.indices(barred, size)] = False
@@ -40,11 +42,12 @@ def eligible_items(
     if named is not None:
         items &= _mask(size, catalogue.indices(named, size))
     if exclude == "new":
-        had, others = profile.had(since)
-        items &= _mask(size, np.concatenate([had, catalogue.indices(others, size)]))
+        new = np.ones(size, bool)
+        others = profile.strike(new, request.context, exclude, since)
+        items &= ~new | _mask(size, catalogue.indices(others, size))
         named = sorted(others) if named is None else [name for name in named if name in others]
 
-    filters = request.filter if isinstance(request.filter, list) else [request.filter or {}]
+    filters = [request.filter] if isinstance(request.filter, dict) else request.filter or []
     for clauses in filters:
         items = catalogue.passing(clauses, items, "filter")
     if not named or not all(map(_passes_without_attributes, filters)):

@@ -1,5 +1,6 @@
 """A list from its request: eligible → score → rules → page."""
 
+from datetime import timedelta
 from typing import TYPE_CHECKING, NamedTuple
 
 from situ.algorithms.base import ListSpec
@@ -30,20 +31,22 @@ def make_list(
     now: int | None = None,
 ) -> Page:
     """One page of any kind of list. `now` is the moment, where the request states none."""
-    moment = model.moment(profile, request.timestamp, now)
     if request.history:
         rows = [row.interaction() for row in request.history]
-        profile = model.extend(profile, Log.of_rows(rows, moment))
-        moment = model.moment(profile, request.timestamp, now)
+        arrival = model.moment(profile, request.timestamp, now)
+        profile = model.extend(profile, Log.of_rows(rows, arrival))
     exclude, n_warm = request.exclusion(default_exclude), model.data.n_items
+    since = None
+    if (window := request.exclude_within) is not None:
+        since = model.moment(profile, request.timestamp, now) - window // timedelta(microseconds=1)
 
-    eligible, unknown = eligible_items(catalogue, profile, request, exclude, moment)
+    eligible, unknown = eligible_items(catalogue, profile, request, exclude, since)
 
     boosts, lifted = [], rules.NO_ITEMS
     if request.boost:
         boosts = rules.match_boosts(request.boost, catalogue, eligible)
         lifted = rules.lifted_items(boosts, n_warm)
-    only_new = exclude == "rated" and request.exclude_within is None
+    only_new = exclude == "rated" and since is None
     spec = ListSpec(eligible[:n_warm], only_new, lifted)
     query = model.query(profile, request.context, request.timestamp, now)
     task = scoring.Task(model, catalogue, query, spec, eligible, model.knows(profile))
@@ -53,10 +56,7 @@ def make_list(
     best = rules.best_items(values, eligible, end, request.max_per or {}, catalogue)
 
     page = best[request.offset :]
-    names = catalogue.names(page)
-    entries = list(
-        map(Recommendation, names, values[page].tolist(), map(catalogue.titles.get, names))
-    )
+    entries = catalogue.recommendations(page, values)
     if request.explain:
         lifts = (values[page] - scores.values[page]).tolist()
         for entry, parts, lift in zip(entries, scores.explain(page), lifts, strict=True):

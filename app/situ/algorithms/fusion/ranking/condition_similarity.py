@@ -17,7 +17,7 @@ from situ.algorithms.fusion.context_crosses import condition_slots, pair_ids
 from situ.algorithms.fusion.ranking.training_log import DAY
 from situ.data.arrays import Doubles, Floats, Ints
 from situ.data.interactions import Interactions
-from situ.numerics.jit import kernel
+from situ.numerics.jit import inner
 
 _PRIOR_PAIRS = 20.0
 """An estimate starts from this many pairs of rows that show no difference."""
@@ -91,7 +91,7 @@ def _of_ratings(groups: Ints, slots: Ints, ratings: Floats, size: int) -> Double
     return similarities
 
 
-@kernel
+@inner
 def compare(
     similarity: ConditionSimilarity, situation: Ints, conditions: Ints
 ) -> tuple[Ints, Floats]:
@@ -100,9 +100,10 @@ def compare(
     differences = np.zeros(len(conditions), np.int32)
     similarities = np.ones(len(conditions), np.float32)
     for dimension, asked in enumerate(situation):
-        table = tables[dimension, slots[asked]]
+        own = slots[asked]
         for row in range(len(conditions)):
-            if conditions[row, dimension] != asked:
-                differences[row] += 1
-                similarities[row] *= table[slots[conditions[row, dimension]]]
+            condition = conditions[row, dimension]
+            differs, alike = condition != asked, tables[dimension, own, np.uint32(slots[condition])]
+            differences[row] += differs
+            similarities[row] *= alike if differs else np.float32(1)
     return differences, similarities

@@ -4,7 +4,8 @@ import numpy as np
 
 from situ.algorithms.base import Part
 from situ.algorithms.fusion.listwise_mlp import ListwiseMLP, attribute
-from situ.algorithms.fusion.ranking.feature_set import FeatureSet
+from situ.algorithms.fusion.ranking.feature_set import FeatureSet, compute
+from situ.algorithms.fusion.ranking.features.base import candidates_of
 from situ.algorithms.fusion.ranking.user_state import UserState
 from situ.data.arrays import Floats, Ints
 
@@ -20,7 +21,8 @@ def explain(
     """
     if not len(items):
         return []
-    values = features.compute(state, items).T
+    n_items = len(features.trend.shares)
+    values = compute(features.tables, state, candidates_of(items, n_items)).T
     blank = np.zeros(values.shape[1], np.float32)
     for group, own in features.groups:
         blank[own] = 0 if group.of_items else values[0, own]
@@ -44,6 +46,6 @@ def explain(
 
 def _adjustment(state: UserState, item: int, value: float) -> Part:
     """Why an item's score is not the one that the network gives it."""
-    if (state.preferences[state.items == item] < 0).any():
+    if (state.preferences[state.history.items == item] < 0).any():
         return Part("rated lowest", value, text="kept from the first place by a dislike")
     return Part("not shortlisted", value, text="placed by a rough estimate")

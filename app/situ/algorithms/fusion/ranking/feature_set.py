@@ -7,34 +7,39 @@ from typing import Any, Self, get_type_hints
 
 import numpy as np
 
-from situ.algorithms.fusion.ranking.features.attributes import Attributes
+from situ.algorithms.fusion.ranking.features import (
+    attributes,
+    context,
+    factors,
+    neighbours,
+    own_situations,
+    popularity,
+    repeats,
+    request,
+    trend,
+)
 from situ.algorithms.fusion.ranking.features.base import Candidates, Feature, FeatureGroup
-from situ.algorithms.fusion.ranking.features.context import Context
-from situ.algorithms.fusion.ranking.features.factors import Factors
-from situ.algorithms.fusion.ranking.features.neighbours import Neighbours
-from situ.algorithms.fusion.ranking.features.own_situations import OwnSituations
-from situ.algorithms.fusion.ranking.features.popularity import Popularity
-from situ.algorithms.fusion.ranking.features.repeats import Repeats
-from situ.algorithms.fusion.ranking.features.request import Request
-from situ.algorithms.fusion.ranking.features.trend import Trend
 from situ.algorithms.fusion.ranking.training_log import TrainingLog
 from situ.algorithms.fusion.ranking.user_state import UserState
-from situ.data.arrays import Floats, Ints
+from situ.data.arrays import Floats
+from situ.numerics.jit import kernel
+
+Tables = tuple[tuple[Any, ...], ...]
 
 
 @dataclass(frozen=True)
 class FeatureSet:
-    """A field per group, in the order of the features."""
+    """A field per group, in the order of the features, by which the kernels number the groups."""
 
-    popularity: Popularity
-    trend: Trend
-    context: Context
-    repeats: Repeats
-    own_situations: OwnSituations
-    neighbours: Neighbours
-    factors: Factors
-    attributes: Attributes
-    request: Request
+    popularity: popularity.Popularity
+    trend: trend.Trend
+    context: context.Context
+    repeats: repeats.Repeats
+    own_situations: own_situations.OwnSituations
+    neighbours: neighbours.Neighbours
+    factors: factors.Factors
+    attributes: attributes.Attributes
+    request: request.Request
 
     @classmethod
     def fit(cls, log: TrainingLog) -> Self:
@@ -52,25 +57,46 @@ class FeatureSet:
         """Each group, with the place of its features among all."""
         return [(getattr(self, name), own) for name, own in PLACES.items()]
 
-    def retrieve(self, state: UserState) -> Floats:
-        """Per item, a rough chance of being chosen, above 0: a mixture of the groups' guesses."""
-        chances = self.trend.shares.copy()
-        for group, _ in self.groups:
-            group.retrieve(state, chances)
-        return chances
-
-    def compute(self, state: UserState, items: Ints) -> Floats:
-        """Features × items, for distinct items."""
-        candidates = Candidates.of(items, len(self.trend.shares))
-        values = np.zeros((len(FEATURES), len(items)), np.float32)
-        for group, own in self.groups:
-            group.compute(state, candidates, values[own])
-        return values
+    @cached_property
+    def tables(self) -> Tables:
+        """Each group's fields, as a kernel can take them."""
+        return tuple(tuple(vars(group).values()) for group, _ in self.groups)
 
 
 _KINDS = get_type_hints(FeatureSet)
-_ENDS = accumulate((len(kind.features) for kind in _KINDS.values()), initial=0)
+_ENDS = tuple(accumulate((len(kind.features) for kind in _KINDS.values()), initial=0))
 
 FEATURES: list[Feature] = [feature for kind in _KINDS.values() for feature in kind.features]
 PLACES = {name: slice(*bounds) for name, bounds in zip(_KINDS, pairwise(_ENDS), strict=True)}
 """Per group, where its features stand in FEATURES."""
+
+
+@kernel
+def retrieve(tables: Tables, state: UserState) -> Floats:
+    """Per item, a rough chance of being chosen, above 0: a mixture of the groups' guesses."""
+    chances = trend.retrieve(*tables[1])
+    context.retrieve(state, chances, *tables[2])
+    repeats.retrieve(state, chances, *tables[3])
+    neighbours.retrieve(state, chances, *tables[5])
+    return chances
+
+
+@kernel
+def compute(tables: Tables, state: UserState, candidates: Candidates) -> Floats:
+    """Features × candidates."""
+    values = np.zeros((_ENDS[-1], len(candidates.items)), np.float32)
+    popularity.compute(state, candidates, _rows(values, 0), *tables[0])
+    trend.compute(state, candidates, _rows(values, 1), *tables[1])
+    context.compute(state, candidates, _rows(values, 2), *tables[2])
+    repeats.compute(state, candidates, _rows(values, 3), *tables[3])
+    own_situations.compute(state, candidates, _rows(values, 4), *tables[4])
+    neighbours.compute(state, candidates, _rows(values, 5), *tables[5])
+    factors.compute(state, candidates, _rows(values, 6), *tables[6])
+    attributes.compute(state, candidates, _rows(values, 7), *tables[7])
+    request.compute(state, candidates, _rows(values, 8), *tables[8])
+    return values
+
+
+@kernel
+def _rows(values: Floats, group: int) -> Floats:
+    return values[_ENDS[group] : _ENDS[group + 1]]

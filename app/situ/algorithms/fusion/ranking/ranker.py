@@ -1,18 +1,36 @@
 """Lists: a shortlist of candidates, ordered by how likely each is to be chosen and liked."""
 
 from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from situ.algorithms.base import ListSpec, Part, Query
 from situ.algorithms.fusion.listwise_mlp import ListwiseMLP, forward
 from situ.algorithms.fusion.ranking.explanation import explain
-from situ.algorithms.fusion.ranking.feature_set import FeatureSet
-from situ.algorithms.fusion.ranking.retrieval import boosted_shortlist, merge_scores, shortlist
-from situ.algorithms.fusion.ranking.user_state import StateReader, UserState
-from situ.data.arrays import Floats, Ints
+from situ.algorithms.fusion.ranking.feature_set import FeatureSet, Tables, compute, retrieve
+from situ.algorithms.fusion.ranking.features.base import Candidates, candidates_of
+from situ.algorithms.fusion.ranking.retrieval import (
+    CANDIDATES,
+    merge_scores,
+    shortlist,
+    with_boosted,
+)
+from situ.algorithms.fusion.ranking.user_state import (
+    StateReader,
+    UserState,
+    latest_rows,
+    read_state,
+)
+from situ.data.arrays import Flags, Floats, Ints
+from situ.data.interactions import History
+from situ.numerics.jit import inner, kernel
+from situ.numerics.packing import Packed, pack
 
 _STEP_DOWN = 0.01
+
+_Parts = tuple[StateReader, Tables, ListwiseMLP, ListwiseMLP]
 
 
 @dataclass(frozen=True)
@@ -27,34 +45,58 @@ class Ranker:
 
     def score(self, query: Query, wanted: ListSpec) -> Floats:
         """Every item's log-odds. Those off the shortlist are rough, and below most on it."""
-        state = self.reader.read(query)
-        chances = self.features.retrieve(state)
-        items = listed = shortlist(chances, wanted.eligible)
-        if len(wanted.boosted):
-            boosted = boosted_shortlist(chances, wanted.eligible, wanted.boosted, listed)
-            items = np.concatenate([listed, boosted])
-        scores = forward(self._network(wanted), self.features.compute(state, items))
-        if not wanted.only_new and len(query.situation) > 1:
-            _keep_disliked_from_top(state, items, scores, len(listed))
-        merge_scores(chances, items, scores, len(listed))
-        return chances
+        rows = tuple(latest_rows(query))  # Numba takes a plain tuple twice as fast as a named one.
+        return _score(self._packed, rows, query.situation, query.moment, *wanted)
 
     def explain(self, query: Query, wanted: ListSpec, items: Ints) -> list[list[Part]]:
         state, scores = self.reader.read(query), self.score(query, wanted)[items]
         return explain(self.features, self._network(wanted), state, items, scores)
 
+    @cached_property
+    def _packed(self) -> Packed[_Parts]:
+        return pack((self.reader, self.features.tables, self.among_all, self.among_new))
+
     def _network(self, wanted: ListSpec) -> ListwiseMLP:
         return self.among_new if wanted.only_new else self.among_all
 
 
-def _keep_disliked_from_top(state: UserState, items: Ints, scores: Floats, n_listed: int) -> None:
+@kernel
+def _score(
+    parts: Packed[_Parts],
+    rows: tuple[Any, ...],
+    situation: Ints,
+    moment: int,
+    eligible: Flags,
+    only_new: bool,
+    boosted: Ints,
+) -> Floats:
+    reader, tables, among_all, among_new = parts.value
+    state = read_state(reader, History(*rows), situation, moment)
+    chances = retrieve(tables, state)
+    listed = shortlist(chances, eligible, CANDIDATES)
+    items = with_boosted(listed, chances, eligible, boosted)
+    candidates = candidates_of(items, len(chances))
+    scores = forward(among_new if only_new else among_all, compute(tables, state, candidates))
+    if not only_new and len(situation) > 1:
+        _keep_disliked_from_top(state, candidates, scores, len(listed))
+    merge_scores(chances, items, scores, len(listed))
+    return chances
+
+
+@inner
+def _keep_disliked_from_top(
+    state: UserState, candidates: Candidates, scores: Floats, n_listed: int
+) -> None:
     """Move what the user only ever disliked, once at most one dimension away, below the best."""
-    disliked = state.preferences < 0
-    near = set(state.items[disliked & (state.differences <= 1)].tolist())
-    if not near:
-        return
-    near.difference_update(state.items[~disliked].tolist())
-    barred = np.array([item in near for item in items.tolist()], bool)
-    others = scores[:n_listed][~barred[:n_listed]]
-    if len(others):
-        scores[barred] = np.minimum(scores[barred], others.max() - _STEP_DOWN)
+    near, favoured = np.zeros(len(scores) + 1, np.uint8), np.zeros(len(scores) + 1, np.uint8)
+    for row, item in enumerate(state.history.items):
+        place, disliked = candidates.places[item], state.preferences[row] < 0
+        near[place] |= disliked & (state.differences[row] <= 1)
+        favoured[place] |= not disliked
+    best = -np.inf
+    for place in range(n_listed):
+        if near[place + 1] <= favoured[place + 1]:
+            best = max(best, scores[place])
+    for place in range(len(scores)):
+        if near[place + 1] > favoured[place + 1] and best > -np.inf:
+            scores[place] = min(scores[place], best - _STEP_DOWN)

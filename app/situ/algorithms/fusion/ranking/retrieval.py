@@ -3,76 +3,113 @@
 import numpy as np
 
 from situ.data.arrays import Flags, Floats, Ints
-from situ.numerics.jit import kernel
-from situ.numerics.top_k import top_k
+from situ.numerics.jit import inner, kernel, leaf
 
 CANDIDATES = 256
 """How many items a request ranks exactly."""
 
 _BOOSTED_CANDIDATES = 128
 _LANES = 1024
-_BLOCK = 32
+_BLOCK = 64
+_ROUGH_BITS = 19
 _LOG_PER_BIT = np.float32(np.log(2) / 2**23)
 
 
-def shortlist(chances: Floats, eligible: Flags) -> Ints:
-    """The likeliest eligible items, likeliest first."""
-    items, theirs = _contenders(chances, eligible, CANDIDATES)
-    return items[top_k(theirs, theirs > 0, CANDIDATES)]
-
-
-def boosted_shortlist(chances: Floats, eligible: Flags, boosted: Ints, listed: Ints) -> Ints:
-    """The likeliest of the boosted items that are eligible and not yet listed."""
-    waiting = eligible.copy()
-    waiting[listed] = False
-    return boosted[top_k(chances[boosted], waiting[boosted], _BOOSTED_CANDIDATES)]
-
-
 @kernel
-def _contenders(chances: Floats, eligible: Flags, n: int) -> tuple[Ints, Floats]:
-    """A few more than the n likeliest eligible items, and their chances, in two vectorised passes.
+def shortlist(chances: Floats, eligible: Flags, n: int) -> Ints:
+    """The n likeliest eligible items, in the order of their numbers. The lower number wins a tie.
+
+    Chances are compared by their bits, which rise with any positive float.
+    """
+    items, bits = _contenders(chances.view(np.int32), eligible, n)
+    bar, size, ties = _nth_highest(bits, n, 0), 0, n
+    for place in range(len(bits)):
+        ties -= bits[place] > bar
+    for place in range(len(bits)):
+        items[size], tied = items[place], bits[place] == bar
+        size += (bits[place] > bar) | (tied & (ties > 0))
+        ties -= tied
+    return items[:size]
+
+
+@inner
+def with_boosted(listed: Ints, chances: Floats, eligible: Flags, boosted: Ints) -> Ints:
+    """A shortlist, and after it the likeliest of the boosted items that are eligible too."""
+    if not len(boosted):
+        return listed
+    theirs, waiting = np.empty(len(boosted), np.float32), np.empty(len(boosted), np.bool_)
+    unlisted = eligible.copy()
+    for item in listed:
+        unlisted[item] = False
+    for place in range(len(boosted)):
+        item = np.uint32(boosted[place])
+        theirs[place], waiting[place] = chances[item], unlisted[item]
+    best = shortlist(theirs, waiting, _BOOSTED_CANDIDATES)
+    items = np.empty(len(listed) + len(best), np.int32)
+    for place in range(len(items)):
+        items[place] = listed[place] if place < len(listed) else boosted[best[place - len(listed)]]
+    return items
+
+
+@inner
+def _contenders(bits: Ints, eligible: Flags, n: int) -> tuple[Ints, Ints]:
+    """A few more than the n likeliest eligible items, and their bits, in two vectorised passes.
 
     Items are dealt into lanes. A bar that the best items of n lanes reach is reached by the n best
-    of all. Chances are compared by their bits, which rise with any positive float.
+    of all.
     """
-    bits, peaks = chances.view(np.int32), np.zeros(_LANES, np.int32)
+    peaks = np.zeros(_LANES, np.int32)
     for start in range(0, len(bits), _LANES):
         some, allowed = bits[start : start + _LANES], eligible[start : start + _LANES]
         for lane in range(len(some)):
             peaks[lane] = max(peaks[lane], np.int32(some[lane] * allowed[lane]))
-    bar = np.int32(0)
-    for bit in range(30, 14, -1):
-        raised, reaching = np.int32(bar + (1 << bit)), np.int32(0)
-        for lane in range(_LANES):
-            reaching = np.int32(reaching + (peaks[lane] >= raised))
-        bar = raised if reaching >= n else bar
-    items, size = np.empty(len(bits) + 1, np.int32), 0
+    bar = _nth_highest(peaks, n, _ROUGH_BITS)
+    items, size = np.empty(len(bits) + 1, np.int32), np.uint64(0)
     for start in range(0, len(bits), _BLOCK):
-        end, reached = min(start + _BLOCK, len(bits)), False
-        for at in range(np.uint64(start), np.uint64(end)):
-            reached |= bits[at] >= bar
-        for item in range(start, end if reached else start):
-            items[size] = item
-            size += (bits[item] >= bar) & eligible[item]
-    theirs = np.empty(size, np.float32)
+        end, peak = min(start + _BLOCK, len(bits)), np.int32(0)
+        for item in range(np.uint64(start), np.uint64(end)):
+            peak = max(peak, bits[item])
+        if peak >= bar:
+            for item in range(np.uint64(start), np.uint64(end)):
+                items[size] = item
+                size += np.uint64((bits[item] >= bar) & eligible[item])
+    theirs = np.empty(size, np.int32)
     for place in range(size):
-        theirs[place] = chances[items[place]]
-    return items[:size], theirs
+        theirs[place] = bits[items[place]]
+    return items, theirs
 
 
-@kernel
+@leaf
+def _nth_highest(bits: Ints, n: int, ignored: int) -> np.int32:
+    """The highest bar that n of the numbers reach, less its `ignored` lowest bits; 0 if none."""
+    bar = np.int32(0)
+    for bit in range(30, ignored - 1, -1):
+        raised, reaching = np.int32(bar + (1 << bit)), np.int32(0)
+        for place in range(len(bits)):
+            reaching = np.int32(reaching + (bits[place] >= raised))
+        bar = raised if reaching >= n else bar
+    return bar
+
+
+@inner
 def merge_scores(chances: Floats, items: Ints, scores: Floats, n_listed: int) -> None:
     """Turn all chances into scores in place, given those of the shortlist and of further items.
 
     The other items get the logarithm of their chance, shifted to start at the mean score of the
-    last quarter of the shortlist. A float's bits are its logarithm, nearly and monotonically.
+    least likely quarter of the shortlist. A float's bits are its logarithm, nearly and
+    monotonically.
     """
-    bits, level, start = chances.view(np.int32), np.float32(0), 0
-    if n_listed:
-        start, last = bits[items[n_listed - 1]], scores[n_listed * 3 // 4 : n_listed]
-        for score in last:
-            level += score / len(last)
+    listed = np.empty(n_listed, np.int32)
+    for place in range(n_listed):
+        listed[place] = np.float32(chances[items[place]]).view(np.int32)
+    start, bar = _nth_highest(listed, n_listed, 0), _nth_highest(listed, n_listed * 3 // 4 + 1, 0)
+    level = size = np.float32(0)
+    for place in range(n_listed):
+        level += scores[place] * np.float32(listed[place] <= bar)
+        size += np.float32(listed[place] <= bar)
+    level /= max(size, np.float32(1))
     for item in range(len(chances)):
-        chances[item] = level + np.float32(np.int32(bits[item] - start)) * _LOG_PER_BIT
+        bits = np.float32(chances[item]).view(np.int32)
+        chances[item] = level + np.float32(np.int32(bits - start)) * _LOG_PER_BIT
     for place, item in enumerate(items):
         chances[item] = scores[place]

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 
 from situ.algorithms.fusion.listwise_mlp import Choice
-from situ.algorithms.fusion.ranking.feature_set import FeatureSet
+from situ.algorithms.fusion.ranking.feature_set import FeatureSet, compute, retrieve
+from situ.algorithms.fusion.ranking.features.base import candidates_of
 from situ.algorithms.fusion.ranking.holdout import HeldOutRequest
 from situ.algorithms.fusion.ranking.retrieval import CANDIDATES, shortlist
 from situ.algorithms.fusion.ranking.user_state import StateReader
@@ -36,7 +37,7 @@ def examples(
     if not (kept := known[history.items]).all():  # A served model does not see these rows either.
         history = history.take(kept)
     state = reader.read(query._replace(history=history))
-    chances = features.retrieve(state)
+    chances = retrieve(features.tables, state)
     gains = np.zeros(len(known), np.float32)
     gains[hits] = hit_gains
     eligible = known.copy()
@@ -49,11 +50,13 @@ def examples(
         eligible[history.items[barred]] = False
         if not (n_hits := int(np.count_nonzero(eligible[hits]))):
             continue
-        retrieved = shortlist(chances, eligible)
+        retrieved = shortlist(chances, eligible, CANDIDATES)
+        retrieved = retrieved[np.argsort(-chances[retrieved], kind="stable")]
         items, chosen, log_counts = _sample(retrieved, gains, rng.random())
         if chosen.any():
             chosen *= weight / _IDEAL_DCG[min(n_hits, len(_IDEAL_DCG)) - 1]
-            yield only_new, Choice(features.compute(state, items).T, chosen, log_counts)
+            values = compute(features.tables, state, candidates_of(items, len(known)))
+            yield only_new, Choice(values.T, chosen, log_counts)
 
 
 @kernel

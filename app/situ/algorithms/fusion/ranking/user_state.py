@@ -3,7 +3,6 @@
 Its size is bounded, however long the history is.
 """
 
-from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -13,16 +12,17 @@ from situ.algorithms.fusion.ranking.condition_similarity import ConditionSimilar
 from situ.algorithms.fusion.ranking.feedback import Feedback, preferences_of
 from situ.algorithms.fusion.ranking.training_log import DAY
 from situ.data.arrays import Flags, Floats, Ints, Longs
+from situ.data.interactions import History
 from situ.data.log import NO_BASKET
-from situ.numerics.jit import kernel
+from situ.numerics.jit import inner, kernel
 
 HORIZONS = ("latest", "recent", "lasting")
 N_HORIZONS = len(HORIZONS)
 LASTING, AGAINST = N_HORIZONS - 1, N_HORIZONS
 """Columns of `UserState.votes`."""
 
-_HALF_LIVES = (1.0, 4.0, 64.0)
-"""Of each horizon, in baskets."""
+_DECAYS = (0.5 ** (2 / np.array([1, 4, 64]))).astype(np.float32)
+"""Per basket, the square of the decay at each horizon: half-lives of 1, 4 and 64 baskets."""
 _LATEST_ROWS = 2000
 _VOTERS = 64
 
@@ -30,8 +30,11 @@ _VOTERS = 64
 class UserState(NamedTuple):
     """A user's latest rows, oldest first, as they look from one moment and situation."""
 
-    query: Query
-    items: Ints
+    history: History
+    skipped: int
+    """How many earlier rows the query's history has."""
+    situation: Ints
+    moment: int
     ratings: Floats
     """In standard deviations from the mean of all ratings; NaN for an event."""
     preferences: Floats
@@ -49,14 +52,9 @@ class UserState(NamedTuple):
     votes: Floats
     """Voters × (each horizon, then against). Each column has a length of at most 1."""
 
-    def history_row(self, row: int) -> int:
-        """The place in the whole history of one of these rows."""
-        return int(row) + len(self.query.history.items) - len(self.items)
 
-
-@dataclass(frozen=True)
-class StateReader:
-    """Turns a query into a `UserState`, the same way in training and in serving."""
+class StateReader(NamedTuple):
+    """What it takes to turn a query into a `UserState`."""
 
     n_items: int
     feedback: Feedback
@@ -67,31 +65,32 @@ class StateReader:
     is 0 for a ranker that was not trained by time."""
 
     def read(self, query: Query) -> UserState:
-        rows = query.history
-        if len(rows.items) > _LATEST_ROWS:
-            rows = rows.take(slice(-_LATEST_ROWS, None))
-        feedback = self.feedback
-        preferences = preferences_of(feedback, rows.ratings, rows.roles, rows.types)
-        baskets, days = _ages(
-            rows.baskets, rows.times, rows.dated, query.moment, self.longest_pause
-        )
-        differences, similarities = compare(self.similarity, query.situation, rows.conditions)
-        ratings = (rows.ratings - feedback.mean) / feedback.spread
-        votes = _votes(rows.items, preferences, baskets, similarities, self.n_items)
-        return UserState(
-            query,
-            rows.items,
-            ratings,
-            preferences,
-            baskets,
-            days,
-            differences,
-            similarities,
-            *votes,
-        )
+        state = read_state(self, latest_rows(query), query.situation, query.moment)
+        return state._replace(skipped=len(query.history.items) - len(state.history.items))
+
+
+def latest_rows(query: Query) -> History:
+    """The part of a history that the ranker reads."""
+    rows = query.history
+    return rows.take(slice(-_LATEST_ROWS, None)) if len(rows.items) > _LATEST_ROWS else rows
 
 
 @kernel
+def read_state(reader: StateReader, rows: History, situation: Ints, moment: int) -> UserState:
+    """The state from a user's `latest_rows`, the same way in training and in serving."""
+    n_items, feedback, similarity, longest_pause = reader
+    preferences = preferences_of(feedback, rows.ratings, rows.roles, rows.types)
+    baskets, days = _ages(rows.baskets, rows.times, rows.dated, moment, longest_pause)
+    differences, similarities = compare(similarity, situation, rows.conditions)
+    ratings = np.empty(len(days), np.float32)
+    for row in range(len(ratings)):
+        ratings[row] = (rows.ratings[row] - feedback.mean) / feedback.spread
+    by_row = (ratings, preferences, baskets, days, differences, similarities)
+    voters, voter_items, votes = _votes(rows.items, preferences, baskets, similarities, n_items)
+    return UserState(rows, 0, situation, moment, *by_row, voters, voter_items, votes)
+
+
+@inner
 def _ages(
     baskets: Longs, times: Longs, dated: Flags, moment: int, longest_pause: float
 ) -> tuple[Ints, Floats]:
@@ -113,7 +112,7 @@ def _ages(
     return baskets_ago, days_ago
 
 
-@kernel
+@inner
 def _votes(
     items: Ints, preferences: Floats, baskets_ago: Ints, similarities: Floats, n_items: int
 ) -> tuple[Ints, Ints, Floats]:
@@ -130,17 +129,19 @@ def _votes(
         if baskets_ago[row] != age:
             age = baskets_ago[row]
             for horizon in range(N_HORIZONS):
-                decays[horizon] = max(decays[horizon] * 0.5 ** (1 / _HALF_LIVES[horizon]), 1e-9)
-        item = items[row]
+                decays[horizon] = max(decays[horizon] * _DECAYS[horizon], np.float32(1e-18))
+        item = np.uint32(items[row])
         if not places[item] and size < _VOTERS:
             voters[size], voter_items[size], places[item] = row, item, size + 1
             votes[size, AGAINST] = preferences[row] < 0
             size += 1
         place = places[item] - 1
         if place >= 0 and preferences[row] > 0 and not votes[place, AGAINST]:
-            weight = preferences[row] ** 2 * (0.2 + 0.8 * similarities[row])
+            weight = np.float32(
+                preferences[row] * preferences[row] * (0.2 + 0.8 * similarities[row])
+            )
             for horizon in range(N_HORIZONS):
-                votes[place, horizon] += weight * decays[horizon] ** 2
+                votes[place, horizon] += weight * decays[horizon]
     for column in range(N_HORIZONS + 1):
         total = np.float32(0.1)
         for place in range(size):

@@ -1,15 +1,26 @@
-"""What a group of features must provide."""
+"""What a group of features must provide.
+
+A group's file holds a `FeatureGroup` and one or two compiled functions, which take the group's
+fields after the arguments below. So all groups run as one kernel, which costs a list a single call.
+
+- `compute(state, candidates, values, …)` fills `values`: the group's features × candidates, zeros.
+- `retrieve(state, chances, …)` adds about 1 in all to the items' rough chances, by which candidates
+  are picked.
+"""
 
 from abc import ABC, abstractmethod
 from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
+from numpy.typing import NDArray
 
 from situ.algorithms.base import Part
 from situ.algorithms.fusion.ranking.training_log import TrainingLog
 from situ.algorithms.fusion.ranking.user_state import UserState
 from situ.data.arrays import Floats, Ints
-from situ.numerics.jit import kernel
+from situ.numerics.jit import kernel, leaf
+
+_ROOT_OF_HALF = np.float32(0.5**0.5).view(np.int32)
 
 
 class Feature(NamedTuple):
@@ -24,16 +35,12 @@ class Candidates(NamedTuple):
     """The distinct items to compute features for."""
 
     items: Ints
-    places: Ints
+    places: NDArray[np.uint16]
     """Per item of the catalogue, one more than its place in `items`, or 0."""
-
-    @classmethod
-    def of(cls, items: Ints, n_items: int) -> Self:
-        return cls(items, _places(items, n_items))
 
 
 class FeatureGroup(ABC):
-    """A frozen dataclass of tables, and the features that it computes from them.
+    """A frozen dataclass of tables, and the features that are computed from them.
 
     A feature is 0 where it says nothing of an item: explanations measure its effect from there.
     """
@@ -53,13 +60,6 @@ class FeatureGroup(ABC):
         """Build the tables from a part of the rows, keeping any settings chosen on all of them."""
         return self.fit(log)
 
-    def retrieve(self, state: UserState, chances: Floats) -> None:  # noqa: B027
-        """Add about 1 in all to the items' rough chances, by which candidates are picked."""
-
-    @abstractmethod
-    def compute(self, state: UserState, candidates: Candidates, values: Floats) -> None:
-        """Fill `values`, which is features × candidates and holds zeros."""
-
     @abstractmethod
     def explain(self, state: UserState, item: int, values: Floats, effects: Floats) -> list[Part]:
         """Parts that add up to the sum of `effects`: what each feature adds to an item's score."""
@@ -72,16 +72,33 @@ def log_lift(counts: Floats) -> Floats:
 
 
 @kernel
-def gather(table: Floats, items: Ints, values: Floats) -> None:
-    """Copy the items' rows of an items × features table into features × candidates."""
-    for place, item in enumerate(items):
-        for feature in range(table.shape[1]):
-            values[feature, place] = table[item, feature]
-
-
-@kernel
-def _places(items: Ints, n_items: int) -> Ints:
-    places = np.zeros(n_items, np.int32)
+def candidates_of(items: Ints, n_items: int) -> Candidates:
+    places = np.zeros(n_items, np.uint16)
     for place, item in enumerate(items):
         places[item] = place + 1
-    return places
+    return Candidates(items, places)
+
+
+@leaf
+def gather(table: Floats, items: Ints, values: Floats) -> None:
+    """Copy the items' rows of an items × features table into features × candidates."""
+    for feature in range(table.shape[1]):
+        for place in range(len(items)):
+            values[feature, place] = table[np.uint32(items[place]), feature]
+
+
+@leaf
+def take_logs(values: Floats) -> None:
+    """Replace positive values by their logarithms, to 7 digits. Numba does not vectorise np.log.
+
+    With x = m·2ᵉ, m near 1 and s = (m − 1)/(m + 1), log x = e·log 2 + 2(s + s³/3 + s⁵/5 + …).
+    """
+    f = np.float32
+    for row in range(len(values)):
+        for column in range(values.shape[1]):
+            bits = f(values[row, column]).view(np.int32)
+            e = np.int32(np.int32(bits - _ROOT_OF_HALF) >> 23)
+            m = np.int32(bits - (e << 23)).view(np.float32)
+            s = (m - f(1)) / (m + f(1))
+            series = f(2) + s * s * (f(2 / 3) + s * s * (f(2 / 5) + s * s * f(2 / 7)))
+            values[row, column] = f(e) * f(np.log(2)) + s * series

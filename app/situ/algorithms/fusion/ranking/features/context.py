@@ -22,16 +22,22 @@ from situ.algorithms.fusion.context_crosses import (
     sample_users,
     values_in,
 )
-from situ.algorithms.fusion.ranking.features.base import Candidates, Feature, FeatureGroup
+from situ.algorithms.fusion.ranking.features.base import (
+    Candidates,
+    Feature,
+    FeatureGroup,
+    take_logs,
+)
 from situ.algorithms.fusion.ranking.training_log import TrainingLog
 from situ.algorithms.fusion.ranking.user_state import UserState
 from situ.data.arrays import Doubles, Floats, Ints
 from situ.data.interactions import Interactions
 from situ.data.vocabulary import UNKNOWN
-from situ.numerics.jit import kernel
-from situ.numerics.sparse import Sparse, add_rows, values_at
+from situ.numerics.jit import inner, kernel
+from situ.numerics.sparse import Sparse, add_rows, read_row
 
-_DAMPINGS = (1e9, 256, 64, 32, 16, 8, 4, 2, 1, 0.5)
+_NOISE = 1e9
+_DAMPINGS = (_NOISE, 256, 64, 32, 16, 8, 4, 2, 1, 0.5)
 _LEAST_PAIR_GAIN = 5.0
 _LEADERS = 128
 
@@ -45,7 +51,7 @@ class _Counts(NamedTuple):
     totals: Floats
     """Per item, its rows."""
     cells: Sparse
-    """Items × values: the rows."""
+    """Values × items: the rows."""
 
 
 @dataclass(frozen=True)
@@ -77,31 +83,26 @@ class Context(FeatureGroup):
         holders = np.arange(n_situations).repeat(len(dampings))
         marks = (np.ones(values.size, np.float32), (holders, values.ravel()))
         holds = csr_array(marks, (n_situations, n_values))
-        cells, totals = Sparse.from_scipy(rows @ holds), log.item_sums(log.gains)
-        sizes = np.bincount(cells.columns, cells.values, n_values)
+        cells, totals = Sparse.from_scipy((rows @ holds).T.tocsr()), log.item_sums(log.gains)
+        cell_values = cells.entry_rows()
+        sizes = np.bincount(cell_values, cells.values, n_values)
         shares = (sizes / max(totals.sum(), 1)).astype(np.float32)
-        counts = _Counts(crosses, np.array([*dampings.values()], np.float32), shares, totals, cells)
+        by_cross = np.array([*dampings.values()], np.float32)
+        counts = _Counts(crosses, by_cross, shares, totals, cells.filled(data.n_items))
 
         by_value = np.empty(n_values)
         by_value[values] = counts.dampings
-        expected = totals[cells.entry_rows()] * shares[cells.columns]
-        excess = (cells.values - expected) / sizes[cells.columns] * cells.values
-        excess /= cells.values + by_value[cells.columns]
-        leaders = cells._replace(values=excess.astype(np.float32)).transposed(n_values)
+        expected = totals[cells.columns] * shares[cell_values]
+        excess = (cells.values - expected) / sizes[cell_values] * cells.values
+        excess /= cells.values + by_value[cell_values]
+        leaders = cells._replace(values=excess.astype(np.float32))
         return cls(counts, leaders.largest(_LEADERS))
-
-    def retrieve(self, state: UserState, chances: Floats) -> None:
-        _add_leaders(self.counts.crosses, self.leaders, state.query.situation, chances)
-
-    def compute(self, state: UserState, candidates: Candidates, values: Floats) -> None:
-        _multiply_lifts(self.counts, state.query.situation, candidates.items, values)
-        np.log(values, out=values)
 
     def explain(self, state: UserState, item: int, values: Floats, effects: Floats) -> list[Part]:
         """One part per dimension, with half of each pair that it is in."""
-        situation, pairs = state.query.situation, self.counts.crosses.pairs
+        situation, pairs = state.situation, self.counts.crosses.pairs
         slopes = (effects / np.where(values, values, 1))[(pairs[:, 0] != pairs[:, 1]).astype(int)]
-        lifts = np.log(_lifts(self.counts, situation, np.array([item], np.int32))[0])
+        lifts = np.log(_lifts(self.counts, situation, np.array([item], np.int32))[:, 0])
         shares = np.eye(len(situation))[pairs].mean(axis=1)
         by_dimension = (slopes * lifts) @ shares
         texts = ["does not suit this situation", "suits this situation"]
@@ -141,42 +142,46 @@ def _group_sizes(groups: Ints) -> Doubles:
     return np.bincount(groups).astype(np.float64)[groups]
 
 
-@kernel
-def _add_leaders(
-    crosses: ContextCrosses, leaders: Sparse, situation: Ints, chances: Floats
-) -> None:
-    values = values_in(crosses, situation)
+@inner
+def retrieve(state: UserState, chances: Floats, counts: _Counts, leaders: Sparse) -> None:
+    values = values_in(counts.crosses, state.situation)
     one = np.ones(1, np.float32)
     for k, value in enumerate(values):
         if value != UNKNOWN:
             add_rows(leaders, values[k : k + 1], one, chances)
 
 
+@inner
+def compute(
+    state: UserState, candidates: Candidates, values: Floats, counts: _Counts, leaders: Sparse
+) -> None:
+    """The logarithms of the product of the single dimensions' lifts, and of that of the pairs'."""
+    lifts = _lifts(counts, state.situation, candidates.items)
+    take_logs(lifts)
+    for k in range(len(lifts)):
+        feature = int(k >= len(state.situation))
+        for place in range(lifts.shape[1]):
+            values[feature, place] += lifts[k, place]
+
+
 @kernel
 def _lifts(counts: _Counts, situation: Ints, items: Ints) -> Floats:
-    """Items × crosses. A value that training never saw has lifts of 1."""
+    """Crosses × items. A value that training never saw has lifts of 1."""
     crosses, dampings, shares, totals, cells = counts
-    values = values_in(crosses, situation)
-    lifts = values_at(cells, items, values)
-    for k, value in enumerate(values):
-        first, second = crosses.pairs[k, 0], crosses.pairs[k, 1]
-        share = np.float32(0) if value == UNKNOWN else shares[value]
-        for row, item in enumerate(items):
-            expected = totals[item] * share
-            if first != second:
-                expected *= lifts[row, first] * lifts[row, second]
-            lifts[row, k] = (lifts[row, k] + dampings[k]) / (expected + dampings[k])
+    lifts = np.ones((len(dampings), len(items)), np.float32)
+    seen, overall = np.empty(len(items), np.float32), np.empty(len(items), np.float32)
+    for place, item in enumerate(items):
+        overall[place] = totals[item]
+    for k, value in enumerate(values_in(crosses, situation)):
+        first, second, damping = crosses.pairs[k, 0], crosses.pairs[k, 1], dampings[k]
+        if value == UNKNOWN or damping == _NOISE:
+            continue
+        read_row(cells, value, items, seen)
+        share = shares[value]
+        for place in range(len(items)):
+            # A single dimension's own lifts are still 1 here.
+            expected = overall[place] * share * lifts[first, place] * lifts[second, place]
+            seen[place] = (seen[place] + damping) / (expected + damping)
+        for place in range(len(items)):
+            lifts[k, place] = seen[place]
     return lifts
-
-
-@kernel
-def _multiply_lifts(counts: _Counts, situation: Ints, items: Ints, products: Floats) -> None:
-    """Set `products` to those of the single dimensions' lifts, and of the pairs'."""
-    lifts = _lifts(counts, situation, items)
-    for row in range(len(items)):
-        singly = jointly = 1.0
-        for k in range(len(situation)):
-            singly *= lifts[row, k]
-        for k in range(len(situation), lifts.shape[1]):
-            jointly *= lifts[row, k]
-        products[0, row], products[1, row] = min(max(singly, 1e-30), 1e30), jointly

@@ -13,8 +13,8 @@ from situ.algorithms.base import Part
 from situ.algorithms.fusion.ranking.features.base import Candidates, Feature, FeatureGroup
 from situ.algorithms.fusion.ranking.training_log import TrainingLog
 from situ.algorithms.fusion.ranking.user_state import HORIZONS, N_HORIZONS, UserState
-from situ.data.arrays import Floats, Ints
-from situ.numerics.jit import kernel
+from situ.data.arrays import Floats
+from situ.numerics.jit import inner
 
 _FACTORS = 32
 _OVERSAMPLING = 8
@@ -32,9 +32,6 @@ class Factors(FeatureGroup):
     @classmethod
     def fit(cls, log: TrainingLog) -> Self:
         return cls(item_vectors(log))
-
-    def compute(self, state: UserState, candidates: Candidates, values: Floats) -> None:
-        _cosines(self.vectors, state.voter_items, state.votes, candidates.items, values)
 
     def explain(self, state: UserState, item: int, values: Floats, effects: Floats) -> list[Part]:
         text = "suits this user's taste" if effects.sum() > 0 else "outside this user's taste"
@@ -64,23 +61,25 @@ def item_vectors(log: TrainingLog) -> Floats:
     return np.ascontiguousarray(unit)
 
 
-@kernel
-def _cosines(vectors: Floats, voters: Ints, votes: Floats, items: Ints, values: Floats) -> None:
-    rank = vectors.shape[1]
-    taste = np.empty(rank, np.float32)
+@inner
+def compute(state: UserState, candidates: Candidates, values: Floats, vectors: Floats) -> None:
+    rank, votes = vectors.shape[1], state.votes
+    tastes = np.zeros((N_HORIZONS, rank), np.float32)
     for horizon in range(N_HORIZONS):
-        for axis in range(rank):
-            taste[axis] = 0
-        for voter, item in enumerate(voters):
+        for voter, item in enumerate(state.voter_items):
             vote = votes[voter, horizon]
             for axis in range(rank):
-                taste[axis] += vote * vectors[item, axis]
+                tastes[horizon, axis] += vote * vectors[np.uint32(item), axis]
         square = np.float32(0.01)
         for axis in range(rank):
-            square += taste[axis] * taste[axis]
-        scale = 1 / np.sqrt(square)
-        for place, item in enumerate(items):
-            product = np.float32(0)
-            for axis in range(rank):
-                product += taste[axis] * vectors[item, axis]
-            values[horizon, place] = product * scale
+            square += tastes[horizon, axis] * tastes[horizon, axis]
+        for axis in range(rank):
+            tastes[horizon, axis] /= np.sqrt(square)
+    for place, item in enumerate(candidates.items):
+        latest = recent = lasting = np.float32(0)
+        for axis in range(rank):
+            along = vectors[np.uint32(item), axis]
+            latest += tastes[0, axis] * along
+            recent += tastes[1, axis] * along
+            lasting += tastes[2, axis] * along
+        values[0, place], values[1, place], values[2, place] = latest, recent, lasting

@@ -6,19 +6,24 @@ from typing import Self
 import numpy as np
 
 from situ.algorithms.base import Part
-from situ.algorithms.fusion.ranking.features.base import Candidates, Feature, FeatureGroup
+from situ.algorithms.fusion.ranking.features.base import (
+    Candidates,
+    Feature,
+    FeatureGroup,
+    take_logs,
+)
 from situ.algorithms.fusion.ranking.item_relations import cosine, follows, ridge
 from situ.algorithms.fusion.ranking.training_log import TrainingLog
 from situ.algorithms.fusion.ranking.user_state import AGAINST, HORIZONS, N_HORIZONS, UserState
-from situ.data.arrays import Floats, Ints
-from situ.numerics.jit import kernel
+from situ.data.arrays import Floats
+from situ.numerics.jit import inner
 from situ.numerics.sparse import Sparse, add_rows, values_at
 
 _TABLES = {"cosine": cosine, "follows": follows, "ridge": ridge}
 _TEXTS = ("chosen by those who chose {item}", "often follows {item}", "goes with {item}")
 _PRIORS = {"cosine lasting": 0.4, "ridge lasting": 0.5, "follows recent": 0.2}
 _N_TABLES = len(_TABLES)
-_GAIN = 100
+_GAIN = np.float32(100)
 """Support is read as log(1 + gain × support), where a typical row of a table adds up to 1."""
 _RETRIEVING_VOTERS = 32
 _NAMED_ROWS = 3
@@ -47,13 +52,6 @@ class Neighbours(FeatureGroup):
         side_by_side = np.arange(_N_TABLES * n_items).reshape(_N_TABLES, n_items).T.ravel()
         return cls(Sparse.from_scipy(vstack(tables, "csr")[side_by_side]))
 
-    def retrieve(self, state: UserState, chances: Floats) -> None:
-        _add_chances(self.tables, state.voter_items, state.votes, chances)
-
-    def compute(self, state: UserState, candidates: Candidates, values: Floats) -> None:
-        _add_support(self.tables, state.voter_items, state.votes, candidates.places, values)
-        np.log(values, out=values)
-
     def explain(self, state: UserState, item: int, values: Floats, effects: Floats) -> list[Part]:
         """A feature's effect is divided among the user's items by the support that each gave."""
         rows = np.add.outer(state.voter_items * _N_TABLES, np.arange(_N_TABLES)).astype(np.int32)
@@ -69,7 +67,7 @@ class Neighbours(FeatureGroup):
                     text = "a weak match for {item}"
                 if state.votes[voter, AGAINST]:
                     text = "like {item}, which was disliked"
-                row = state.history_row(state.voters[voter])
+                row = state.skipped + int(state.voters[voter])
                 parts.append(Part("history", float(by_voter[voter]), row=row, text=text))
         if np.count_nonzero(by_voter) > len(parts):
             rest = float(effects.sum()) - sum(part.value for part in parts)
@@ -77,8 +75,9 @@ class Neighbours(FeatureGroup):
         return parts
 
 
-@kernel
-def _add_chances(tables: Sparse, items: Ints, votes: Floats, chances: Floats) -> None:
+@inner
+def retrieve(state: UserState, chances: Floats, tables: Sparse) -> None:
+    items, votes = state.voter_items, state.votes
     size = min(len(items), _RETRIEVING_VOTERS)
     rows, weights = np.empty(size * _N_TABLES, np.int32), np.zeros(size * _N_TABLES, np.float32)
     for k in range(len(rows)):
@@ -88,27 +87,25 @@ def _add_chances(tables: Sparse, items: Ints, votes: Floats, chances: Floats) ->
     add_rows(tables, rows, weights, chances)
 
 
-@kernel
-def _add_support(tables: Sparse, items: Ints, votes: Floats, places: Ints, values: Floats) -> None:
-    """Set `values` to 1 + gain × support."""
-    starts, columns, weights = tables
+@inner
+def compute(state: UserState, candidates: Candidates, values: Floats, tables: Sparse) -> None:
+    (starts, columns, weights), places, votes = tables, candidates.places, state.votes
     support = np.zeros((_N_TABLES, values.shape[1] + 1, N_HORIZONS + 1), np.float32)
     hits = np.empty(257, np.uint64)
-    for voter, item in enumerate(items):
+    for voter, item in enumerate(state.voter_items):
+        vote = (votes[voter, 0], votes[voter, 1], votes[voter, 2], votes[voter, AGAINST])
         for table in range(_N_TABLES):
-            row, size = item * _N_TABLES + table, 0
+            row, size = item * _N_TABLES + table, np.uint64(0)
             # Most neighbours are no candidates, and this way of skipping them needs no branch.
             for entry in range(np.uint64(starts[row]), np.uint64(starts[row + 1])):
                 hits[size] = entry
-                size += places[np.uint32(columns[entry])] > 0
+                size += np.uint64(places[np.uint32(columns[entry])] > 0)
             for k in range(size):
-                slot, weight = np.uint32(places[np.uint32(columns[hits[k]])]), weights[hits[k]]
+                slot, weight = places[np.uint32(columns[hits[k]])], weights[hits[k]]
                 for column in range(N_HORIZONS + 1):
-                    support[table, slot, column] += weight * votes[voter, column]
-    for place in range(values.shape[1]):
-        for table in range(_N_TABLES):
-            for horizon in range(N_HORIZONS):
-                values[table * N_HORIZONS + horizon, place] = (
-                    1 + _GAIN * support[table, place + 1, horizon]
-                )
-        values[-1, place] = 1 + _GAIN * support[0, place + 1, AGAINST]
+                    support[table, slot, column] += weight * vote[column]
+    for feature in range(len(values)):
+        table, column = divmod(feature, N_HORIZONS) if feature < len(values) - 1 else (0, AGAINST)
+        for place in range(values.shape[1]):
+            values[feature, place] = np.float32(1) + _GAIN * support[table, place + 1, column]
+    take_logs(values)

@@ -8,10 +8,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from situ.algorithms.base import Part
-from situ.algorithms.fusion.ranking.features.base import Candidates, Feature, FeatureGroup
+from situ.algorithms.fusion.ranking.features.base import (
+    Candidates,
+    Feature,
+    FeatureGroup,
+    take_logs,
+)
 from situ.algorithms.fusion.ranking.user_state import UserState
-from situ.data.arrays import Floats, Ints
-from situ.numerics.jit import kernel
+from situ.data.arrays import Floats
+from situ.numerics.jit import inner
 
 _ROWS, _CLOSE, _CLOSEST, _HERE, _SIMILAR, _RATING, _LIKED, _DISLIKED, _VERDICT = range(9)
 _CLOSENESS = np.exp(-np.arange(16, dtype=np.float32))
@@ -32,42 +37,25 @@ class OwnSituations(FeatureGroup):
         Feature("verdict", 20.0, fixed=True),
     )
 
-    def compute(self, state: UserState, candidates: Candidates, values: Floats) -> None:
-        rows = (
-            state.items,
-            state.preferences,
-            state.ratings,
-            state.differences,
-            state.similarities,
-        )
-        _summarise(*rows, candidates.places, values)
-
     def explain(self, state: UserState, item: int, values: Floats, effects: Floats) -> list[Part]:
-        rows = np.flatnonzero(state.items == item)[::-1]
+        rows = np.flatnonzero(state.history.items == item)[::-1]
         if not len(rows):
             return []
         row = rows[state.differences[rows].argmin()]
         verb = "had" if np.isnan(state.ratings[row]) else "rated"
         where = "in another situation" if state.differences[row] else "in this situation"
         text = f"{'disliked' if state.preferences[row] < 0 else verb} before"
-        text += f" {where}" if len(state.query.situation) else ""
-        return [Part("history", float(effects.sum()), row=state.history_row(row), text=text)]
+        text += f" {where}" if len(state.situation) else ""
+        return [Part("history", float(effects.sum()), row=state.skipped + int(row), text=text)]
 
 
-@kernel
-def _summarise(
-    items: Ints,
-    preferences: Floats,
-    ratings: Floats,
-    differences: Ints,
-    similarities: Floats,
-    places: Ints,
-    values: Floats,
-) -> None:
+@inner
+def compute(state: UserState, candidates: Candidates, values: Floats) -> None:
     """The verdict is 0.2 for a liked rating in this very situation. It is −1 for the lowest there,
     and where the item's latest row is a negative event that outweighs its other rows."""
-    for row, item in enumerate(items):
-        place, preference = places[item] - 1, preferences[row]
+    preferences, ratings, differences = state.preferences, state.ratings, state.differences
+    for row, item in enumerate(state.history.items):
+        place, preference = candidates.places[np.uint32(item)] - 1, preferences[row]
         if place < 0:
             continue
         rated = not np.isnan(ratings[row])
@@ -76,7 +64,7 @@ def _summarise(
         values[_CLOSE, place] += closeness
         values[_CLOSEST, place] = max(values[_CLOSEST, place], closeness)
         values[_HERE, place] += differences[row] == 0
-        values[_SIMILAR, place] += similarities[row]
+        values[_SIMILAR, place] += state.similarities[row]
         values[_LIKED, place] += preference >= 1 if rated else max(preference, 0)
         values[_DISLIKED, place] += preference < 0
         if not rated:
@@ -87,11 +75,19 @@ def _summarise(
             values[_RATING, place] += closeness * ratings[row]
             if differences[row] == 0:
                 values[_VERDICT, place] = 0.2 * (preference >= 1) - (preference < 0)
+    _to_features(values)
+
+
+@inner
+def _to_features(values: Floats) -> None:
+    """Turn sums into means, and counts into logarithms."""
     for place in range(values.shape[1]):
         rows = values[_ROWS, place]
         if rows:
             values[_RATING, place] /= values[_CLOSE, place]
             for share in (_SIMILAR, _LIKED, _DISLIKED):
                 values[share, place] /= rows
-            for count in (_ROWS, _CLOSE, _HERE):
-                values[count, place] = np.log(values[count, place] + np.float32(1))
+        for count in (_ROWS, _CLOSE, _HERE):
+            values[count, place] += 1
+    for count in (_ROWS, _CLOSE, _HERE):
+        take_logs(values[count : count + 1])

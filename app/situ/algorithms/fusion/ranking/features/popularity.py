@@ -17,6 +17,7 @@ from situ.algorithms.fusion.ranking.training_log import TrainingLog
 from situ.algorithms.fusion.ranking.user_state import UserState
 from situ.algorithms.fusion.rating.levels import mean_and_spread
 from situ.data.arrays import Floats
+from situ.numerics.jit import inner
 
 _DAMPING = 5
 """Rows of an ordinary item that each item's means start from."""
@@ -56,9 +57,6 @@ class Popularity(FeatureGroup):
         )
         return cls(np.column_stack(columns).astype(np.float32))
 
-    def compute(self, state: UserState, candidates: Candidates, values: Floats) -> None:
-        gather(self.table, candidates.items, values)
-
     def explain(self, state: UserState, item: int, values: Floats, effects: Floats) -> list[Part]:
         *chosen, rating, dislikes = effects.tolist()
         popularity = sum(chosen)
@@ -70,3 +68,8 @@ class Popularity(FeatureGroup):
         if dislikes:
             parts.append(Part("dislikes", dislikes, text="disliked by some users"))
         return parts
+
+
+@inner
+def compute(state: UserState, candidates: Candidates, values: Floats, table: Floats) -> None:
+    gather(table, candidates.items, values)

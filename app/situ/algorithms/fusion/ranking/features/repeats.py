@@ -5,12 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from situ.algorithms.base import Part
-from situ.algorithms.fusion.ranking.features.base import Candidates, Feature, FeatureGroup
+from situ.algorithms.fusion.ranking.features.base import (
+    Candidates,
+    Feature,
+    FeatureGroup,
+    take_logs,
+)
 from situ.algorithms.fusion.ranking.training_log import DAY
 from situ.algorithms.fusion.ranking.user_state import UserState
-from situ.data.arrays import Bytes, Floats, Ints
+from situ.data.arrays import Floats
 from situ.data.event_types import GOAL
-from situ.numerics.jit import kernel
+from situ.numerics.jit import inner
 
 _BASKET_HALF_LIVES = (2.0, 8.0, 32.0)
 _DAY_HALF_LIVES = (0.02, 7.0, 60.0)
@@ -38,22 +43,11 @@ _MINUTE = 1 / 1440
 class Repeats(FeatureGroup):
     features = tuple(Feature(name, _PRIORS.get(name, 0)) for name in _NAMES)
 
-    def retrieve(self, state: UserState, chances: Floats) -> None:
-        _add_chances(state.items, state.baskets_ago, chances)
-
-    def compute(self, state: UserState, candidates: Candidates, values: Floats) -> None:
-        history, first = state.query.history, state.history_row(0)
-        events = (history.roles[first:], history.quantities[first:])
-        ages = (state.baskets_ago, state.days_ago)
-        _summarise(state.items, state.preferences, *events, *ages, candidates.places, values)
-        _to_ratios(values)
-        np.log(values, out=values)
-
     def explain(self, state: UserState, item: int, values: Floats, effects: Floats) -> list[Part]:
-        rows = np.flatnonzero((state.items == item) & (state.preferences > 0))
+        rows = np.flatnonzero((state.history.items == item) & (state.preferences > 0))
         if not len(rows):
             return []
-        history, rows = state.query.history, rows + state.history_row(0)
+        history = state.history
         times = np.unique(history.times[rows[history.dated[rows]]])
         goals = (history.roles[rows] == GOAL).any()
         text = "rated" if not np.isnan(history.ratings[rows[-1]]) else "chosen" if goals else "seen"
@@ -62,8 +56,9 @@ class Repeats(FeatureGroup):
         else:
             text += {1: " once", 2: " twice"}.get(len(rows), f" {len(rows)} times")
         if len(times):
-            text += f", last {_duration(state.query.moment - times[-1])} ago"
-        return [Part("repeat", float(effects.sum()), row=int(rows[-1]), text=text)]
+            text += f", last {_duration(state.moment - times[-1])} ago"
+        row = state.skipped + int(rows[-1])
+        return [Part("repeat", float(effects.sum()), row=row, text=text)]
 
 
 def _duration(microseconds: float) -> str:
@@ -75,33 +70,34 @@ def _duration(microseconds: float) -> str:
     return f"{minutes} minutes" if minutes > 1 else "1 minute"
 
 
-@kernel
-def _add_chances(items: Ints, baskets_ago: Ints, chances: Floats) -> None:
+@inner
+def retrieve(state: UserState, chances: Floats) -> None:
     """Disliked items are retrieved too, so that they are ranked for what they are."""
-    total = np.float32(0)
-    for age in baskets_ago:
-        total += 1 / np.float32(age + 8)
-    for row, item in enumerate(items):
-        chances[item] += 1.5 / (np.float32(baskets_ago[row] + 8) * total)
+    baskets_ago, total = state.baskets_ago, np.float32(0)
+    for row in range(len(baskets_ago)):
+        total += np.float32(1) / np.float32(baskets_ago[row] + 8)
+    for row, item in enumerate(state.history.items):
+        chances[np.uint32(item)] += np.float32(1.5) / (np.float32(baskets_ago[row] + 8) * total)
 
 
-@kernel
-def _summarise(
-    items: Ints,
-    preferences: Floats,
-    roles: Bytes,
-    quantities: Floats,
-    baskets_ago: Ints,
-    days_ago: Floats,
-    places: Ints,
-    values: Floats,
-) -> None:
-    """Count the rows on each candidate, and note the ages of its first and last."""
+@inner
+def compute(state: UserState, candidates: Candidates, values: Floats) -> None:
+    if _summarise(state, candidates, values):
+        _to_ratios(values)
+        take_logs(values)
+
+
+@inner
+def _summarise(state: UserState, candidates: Candidates, values: Floats) -> bool:
+    """Count the rows on each candidate, and note the ages of its first and last. False if none."""
+    history, baskets_ago, days_ago, found = state.history, state.baskets_ago, state.days_ago, False
     decays, age, days = np.ones(_N_DECAYS, np.float32), 0, np.float32(0)
-    for row in range(len(items) - 1, -1, -1):
-        place, preference = places[items[row]] - 1, preferences[row]
+    for row in range(len(days_ago) - 1, -1, -1):
+        place = candidates.places[np.uint32(history.items[row])] - 1
+        preference = state.preferences[row]
         if place < 0 or preference <= 0:
             continue
+        found = True
         if baskets_ago[row] != age or days_ago[row] != days:
             age, days = baskets_ago[row], days_ago[row]
             for k, half_life in enumerate(_BASKET_HALF_LIVES):
@@ -111,16 +107,17 @@ def _summarise(
         if not values[_KNOWN, place]:
             values[_KNOWN, place], values[_BASKETS, place], values[_DAYS, place] = 1, age, days
         values[_FIRST_BASKETS, place], values[_FIRST_DAYS, place] = age, days
-        if roles[row] == GOAL:
+        if history.roles[row] == GOAL:
             values[_ROWS, place] += 1
-            values[_QUANTITY, place] += min(quantities[row], 1e6)
+            values[_QUANTITY, place] += min(history.quantities[row], 1e6)
         else:
             values[_INTEREST, place] += preference
         for k in range(_N_DECAYS):
             values[_DECAYED + k, place] += preference * decays[k]
+    return found
 
 
-@kernel
+@inner
 def _to_ratios(values: Floats) -> None:
     """Turn what `_summarise` found into the exponential of each feature."""
     for place in range(values.shape[1]):

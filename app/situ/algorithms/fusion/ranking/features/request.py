@@ -10,9 +10,9 @@ from situ.algorithms.base import Part
 from situ.algorithms.fusion.ranking.features.base import Candidates, Feature, FeatureGroup, log_lift
 from situ.algorithms.fusion.ranking.training_log import DAY, TrainingLog
 from situ.algorithms.fusion.ranking.user_state import LASTING, UserState
-from situ.data.arrays import Floats, Ints
+from situ.data.arrays import Floats
 from situ.data.vocabulary import UNKNOWN
-from situ.numerics.jit import kernel
+from situ.numerics.jit import inner
 
 _NAMES = (
     "rows", "baskets", "rows per item", "days since the last row", "days since the first row",
@@ -42,39 +42,31 @@ class Request(FeatureGroup):
         traits = np.column_stack([log_lift(rows), np.log((ages + 0.5) / (rows + 1))])
         return cls(traits.astype(np.float32), data.end, oldest)
 
-    def compute(self, state: UserState, candidates: Candidates, values: Floats) -> None:
-        age = min(max((state.query.moment - self.end) / DAY / (self.oldest or np.inf), 0), 1)
-        rows = (state.baskets_ago, state.days_ago, state.ratings, state.differences)
-        voters = (state.voters, state.voter_items, state.votes)
-        _describe(self.item_traits, *rows, *voters, state.query.situation, age, values)
-
     def explain(self, state: UserState, item: int, values: Floats, effects: Floats) -> list[Part]:
         return []
 
 
-@kernel
-def _describe(
-    item_traits: Floats,
-    baskets_ago: Ints,
-    days_ago: Floats,
-    ratings: Floats,
-    differences: Ints,
-    voters: Ints,
-    voter_items: Ints,
-    votes: Floats,
-    situation: Ints,
-    age: float,
+@inner
+def compute(
+    state: UserState,
+    candidates: Candidates,
     values: Floats,
+    item_traits: Floats,
+    end: int,
+    oldest: float,
 ) -> None:
+    baskets_ago, days_ago, ratings = state.baskets_ago, state.days_ago, state.ratings
+    voters, votes = state.voters, state.votes
+    age = min(max((state.moment - end) / DAY / oldest, 0.0), 1.0) if oldest else 0.0
     n = len(baskets_ago)
     rating = rated = here = conditions = mainstream = recency = 0.0
     for row in range(n):
-        here += differences[row] == 0
+        here += state.differences[row] == 0
         if not np.isnan(ratings[row]):
             rating, rated = rating + ratings[row], rated + 1
-    for condition in situation:
+    for condition in state.situation:
         conditions += condition != UNKNOWN
-    for voter, item in enumerate(voter_items):
+    for voter, item in enumerate(state.voter_items):
         mainstream += votes[voter, LASTING] ** 2 * item_traits[item, 0]
         recency += votes[voter, LASTING] ** 2 * item_traits[item, 1]
     described = (

@@ -21,6 +21,7 @@ from situ.algorithms.fusion.ranking.features.base import (
 from situ.algorithms.fusion.ranking.training_log import TrainingLog
 from situ.algorithms.fusion.ranking.user_state import UserState
 from situ.data.arrays import Floats
+from situ.numerics.jit import inner
 
 _HALF_LIVES = (1 / 4, 1 / 16, 1 / 64, 1 / 256, 1 / 1024)
 """As shares of the dated rows."""
@@ -44,7 +45,7 @@ class Trend(FeatureGroup):
     )
 
     table: Floats
-    """Items × features."""
+    """Items × features; with no dated rows, it has no columns."""
     shares: Floats
     """Per item, a blend of its shares of the rows at every half-life. All are above 0."""
 
@@ -67,10 +68,8 @@ class Trend(FeatureGroup):
         surge = np.log(np.max(surges, axis=0).clip(1))
         trust = min(1, dated.sum() / np.clip(_DATED_SHARE * len(dated), 1, _DATED_ROWS))
         table = np.column_stack([*changes, surge, *_lifetime(log, ages)]) * trust
+        table = table if trust else table[:, :0]
         return cls(table.astype(np.float32), np.mean(shares, axis=0).astype(np.float32))
-
-    def compute(self, state: UserState, candidates: Candidates, values: Floats) -> None:
-        gather(self.table, candidates.items, values)
 
     def explain(self, state: UserState, item: int, values: Floats, effects: Floats) -> list[Part]:
         change, effect = values[: 2 * len(_HALF_LIVES)].mean(), float(effects.sum())
@@ -79,6 +78,19 @@ class Trend(FeatureGroup):
         else:
             text = "fading" if change < -_RISING else "no lasting trend"
         return [Part("trend", effect, text=text)] if effect else []
+
+
+@inner
+def retrieve(table: Floats, shares: Floats) -> Floats:
+    """The chances that the other groups add to."""
+    return shares.copy()
+
+
+@inner
+def compute(
+    state: UserState, candidates: Candidates, values: Floats, table: Floats, shares: Floats
+) -> None:
+    gather(table, candidates.items, values)
 
 
 def _lifetime(log: TrainingLog, ages: Floats) -> tuple[Floats, Floats]:
