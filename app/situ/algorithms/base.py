@@ -104,8 +104,8 @@ class ListSpec(NamedTuple):
     """Per item. The scores of the others are never read."""
     only_new: bool
     """Whether all that the user has rated is excluded."""
-    boosted: Ints = np.empty(0, np.int32)
-    """Distinct items that a rule may lift, so that a shortlist must not leave them out."""
+    boosted: Flags = np.empty(0, bool)
+    """Per item, whether it is eligible and a rule lifts it, which a shortlist must heed; or empty."""
 
 
 class Estimates(NamedTuple):

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 from cachetools import LRUCache
+from pydantic_core import to_json
 
 from situ.data.arrays import Flags, Floats, Ints
 from situ.data.items import Item
@@ -40,7 +41,7 @@ class Catalogue:
         self._shown = np.ones(len(items), bool)
         self._stand_ins = cold_items.stand_ins
         self._attributes: defaultdict[str, AttributeIndex] = defaultdict(AttributeIndex)
-        self._matches: LRUCache[tuple[str, str], tuple[int, Flags]] = LRUCache(_CACHED_CLAUSES)
+        self._matches: LRUCache[tuple[str, bytes], tuple[int, Flags]] = LRUCache(_CACHED_CLAUSES)
 
     def __len__(self) -> int:
         return len(self._names)
@@ -134,7 +135,7 @@ class Catalogue:
         return shared / np.float32(total or 1)
 
     def _matching(self, name: str, clause: FilterClause, size: int, field: str) -> Flags:
-        attribute, key = self.attribute(name, field), (name, repr(clause))
+        attribute, key = self.attribute(name, field), (name, to_json(clause))
         with _lock:
             changes, found = self._matches.get(key, (None, None))
             if found is None or changes != attribute.changes or len(found) != size:

@@ -87,17 +87,20 @@ def _nearest(cold: Ints, holders: Sparse, n_warm: int) -> StandIns:
 
 @kernel
 def with_cold_items(scores: Floats, lowest: float, stand_ins: StandIns, eligible: Flags) -> Floats:
-    """The warm items' scores, then the eligible cold ones'. With no stand-in that is `lowest`."""
+    """The warm items' scores, then the cold ones': `lowest` unless eligible and with a stand-in."""
     items, shares = stand_ins
     n_warm = len(scores)
     extended = np.empty(n_warm + len(items), np.float32)
     for item in range(n_warm):
         extended[item] = scores[item]
-    for row in range(len(items)):
-        score = np.float32(lowest)
-        if eligible[n_warm + row] and shares[row, 0] > 0:
-            score = np.float32(0)
-            for k in range(_STAND_INS):
-                score += shares[row, k] * scores[np.uint32(items[row, k])]
-        extended[n_warm + row] = score
+    rows, size = np.empty(len(items) + 1, np.uint32), np.uint64(0)
+    for row in range(len(items)):  # Listing them first spares a branch that cannot be predicted.
+        extended[np.uint64(n_warm + row)], rows[size] = lowest, row
+        size += np.uint64(eligible[row])
+    for row in rows[:size]:
+        score = np.float32(0)
+        for k in range(_STAND_INS):
+            score += shares[row, k] * scores[np.uint32(items[row, k])]
+        if shares[row, 0] > 0:
+            extended[np.uint64(n_warm + row)] = score
     return extended

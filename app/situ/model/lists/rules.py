@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -11,9 +12,10 @@ from situ.data.arrays import Flags, Floats, Ints
 from situ.model.catalogue import Catalogue
 from situ.model.lists.scoring import Scores
 from situ.model.requests import Boost
+from situ.numerics.jit import kernel
 from situ.numerics.top_k import top_k
 
-NO_ITEMS = np.zeros(0, np.int32)
+NO_ITEMS = np.zeros(0, bool)
 
 _LEAST_ODDS = 1e-3
 """As a share of the best item's odds. With none at all, no boost could lift an item."""
@@ -22,25 +24,21 @@ _LEAST_ODDS = 1e-3
 class Boosted(NamedTuple):
     """The eligible items that one boost applies to."""
 
-    items: Ints
+    items: Flags
     factor: float
 
 
 def match_boosts(boosts: Sequence[Boost], catalogue: Catalogue, eligible: Flags) -> list[Boosted]:
-    matches = (
-        catalogue.passing(boost.filter, eligible, f"boost.{k}.filter")
-        for k, boost in enumerate(boosts)
-    )
     return [
-        Boosted(np.flatnonzero(match).astype(np.int32), boost.factor)
-        for match, boost in zip(matches, boosts, strict=True)
+        Boosted(catalogue.passing(boost.filter, eligible, f"boost.{k}.filter"), boost.factor)
+        for k, boost in enumerate(boosts)
     ]
 
 
-def lifted_items(boosts: Sequence[Boosted], n_warm: int) -> Ints:
+def lifted_items(boosts: Sequence[Boosted], n_warm: int) -> Flags:
     """The warm items that some boost raises, which an algorithm must therefore score with care."""
-    raised = [items[: items.searchsorted(n_warm)] for items, factor in boosts if factor > 1]
-    return raised[0] if len(raised) == 1 else np.unique(np.concatenate([NO_ITEMS, *raised]))
+    raised = [items[:n_warm] for items, factor in boosts if factor > 1]
+    return reduce(np.logical_or, raised) if raised else NO_ITEMS
 
 
 def apply_boosts(scores: Scores, boosts: Sequence[Boosted]) -> Floats:
@@ -50,17 +48,26 @@ def apply_boosts(scores: Scores, boosts: Sequence[Boosted]) -> Floats:
     """
     if not boosts:
         return scores.values
-    values = scores.values.copy()
+    values = scores.values
     if scores.log_odds:
         for items, factor in boosts:
-            values[items] += np.float32(math.log(factor))
+            values = _added(values, items, math.log(factor))
         return values
+    values = values.copy()
     floor = min(0.0, float(scores.values.min()))
     floor -= _LEAST_ODDS * (float(scores.values.max()) - floor or 1)
     for items, factor in boosts:
         odds = values[items].astype(np.float64) - floor
         values[items] = (floor + factor * odds).clip(max=np.finfo(np.float32).max)
     return values
+
+
+@kernel
+def _added(values: Floats, where: Flags, amount: float) -> Floats:
+    added = np.empty_like(values)
+    for item in range(len(values)):
+        added[item] = values[item] + np.float32(amount) * np.float32(where[item])
+    return added
 
 
 def best_items(

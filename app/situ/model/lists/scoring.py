@@ -67,12 +67,11 @@ def _personal(_: PersonalList, task: Task) -> Scores:
     stand_ins, cold = task.catalogue.stand_ins(len(task.eligible)), task.eligible[n_warm:]
     if 0 < np.count_nonzero(cold) <= _FEW_COLD_ITEMS:
         # An algorithm may score roughly what is not eligible or not likely.
-        needed = np.union1d(spec.boosted, stand_ins.items[cold][stand_ins.shares[cold] > 0])
-        eligible = spec.eligible.copy()
-        eligible[needed] = True
-        task = task._replace(spec=spec._replace(eligible=eligible, boosted=needed))
+        needed = spec.boosted.copy() if len(spec.boosted) else np.zeros(n_warm, bool)
+        needed[stand_ins.items[cold][stand_ins.shares[cold] > 0]] = True
+        task = task._replace(spec=spec._replace(eligible=spec.eligible | needed, boosted=needed))
     scores = _of_algorithm(algorithm, task, basis)
-    scored = task.eligible & algorithm.scores_cold_items
+    scored = cold if algorithm.scores_cold_items else np.zeros_like(cold)
     values = with_cold_items(scores.values, float(scores.values.min()), stand_ins, scored)
 
     def explain(items: Ints) -> list[list[Reason]]:

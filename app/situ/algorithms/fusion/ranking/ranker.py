@@ -68,13 +68,13 @@ def _score(
     moment: int,
     eligible: Flags,
     only_new: bool,
-    boosted: Ints,
+    boosted: Flags,
 ) -> Floats:
     reader, tables, among_all, among_new = parts.value
     state = read_state(reader, History(*rows), situation, moment)
     chances = retrieve(tables, state)
     listed = shortlist(chances, eligible, CANDIDATES)
-    items = with_boosted(listed, chances, eligible, boosted)
+    items = with_boosted(listed, chances, boosted)
     candidates = candidates_of(items, len(chances))
     scores = forward(among_new if only_new else among_all, compute(tables, state, candidates))
     if not only_new and len(situation) > 1:

@@ -33,21 +33,17 @@ def shortlist(chances: Floats, eligible: Flags, n: int) -> Ints:
 
 
 @inner
-def with_boosted(listed: Ints, chances: Floats, eligible: Flags, boosted: Ints) -> Ints:
-    """A shortlist, and after it the likeliest of the boosted items that are eligible too."""
+def with_boosted(listed: Ints, chances: Floats, boosted: Flags) -> Ints:
+    """A shortlist, and after it the likeliest of the other boosted items."""
     if not len(boosted):
         return listed
-    theirs, waiting = np.empty(len(boosted), np.float32), np.empty(len(boosted), np.bool_)
-    unlisted = eligible.copy()
+    waiting = boosted.copy()
     for item in listed:
-        unlisted[item] = False
-    for place in range(len(boosted)):
-        item = np.uint32(boosted[place])
-        theirs[place], waiting[place] = chances[item], unlisted[item]
-    best = shortlist(theirs, waiting, _BOOSTED_CANDIDATES)
+        waiting[item] = False
+    best = shortlist(chances, waiting, _BOOSTED_CANDIDATES)
     items = np.empty(len(listed) + len(best), np.int32)
     for place in range(len(items)):
-        items[place] = listed[place] if place < len(listed) else boosted[best[place - len(listed)]]
+        items[place] = listed[place] if place < len(listed) else best[place - len(listed)]
     return items
 
 
