@@ -5,7 +5,7 @@ import pytest
 
 from situ.data.vocabulary import UNKNOWN
 from situ.numerics.cooccurrence import cooccurrences, nearest_items
-from situ.numerics.sparse import Sparse, values_at
+from situ.numerics.sparse import Sparse, read_row, values_at
 
 N_ITEMS = 300
 rng = np.random.default_rng(0)
@@ -40,3 +40,17 @@ def test_nearest_items_have_the_highest_shrunk_cosines():
         others, found = nearest.row(item)
         assert found == pytest.approx(np.sort(expected[expected > 0])[::-1][:5])
         assert found == pytest.approx(expected[others])
+
+
+@pytest.mark.parametrize("share", [0, 0.1, 0.6, 1])
+def test_a_row_reads_the_same_with_its_gaps_filled(share):
+    rng = np.random.default_rng(0)
+    dense = (rng.random((5, 90)) * (rng.random((5, 90)) < share)).astype(np.float32)
+    dense[0, 60:] = 0
+    rows, columns = (indices.astype(np.int32) for indices in dense.nonzero())
+    matrix = Sparse.from_entries(rows, columns, dense[rows, columns], dense.shape)
+    wanted, found = rng.permutation(90).astype(np.int32), np.empty(90, np.float32)
+    for stored in (matrix, matrix.filled(90)):
+        for row in range(5):
+            read_row(stored, row, wanted, found)
+            assert found.tolist() == dense[row, wanted].tolist()

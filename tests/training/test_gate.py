@@ -6,6 +6,10 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import situ
+from situ.data.table import Table
+from situ.evaluation.measuring import evaluate_model
+from situ.evaluation.splits import default_holdout
 from situ.testing.planted import two_tastes
 from situ.training import candidate, figures, gate
 from tests.experiments.shop import Shop, item
@@ -45,12 +49,14 @@ def scheduled(api):
     return api.work()
 
 
-@pytest.mark.parametrize("new_rows", [1, 300], ids=["quiet", "busy"])
-def test_a_click_site_with_one_rating_is_gated_however_quiet(make_api, scramble, new_rows):
+@pytest.mark.parametrize(("algorithm", "new_rows"), [("slim", 1), ("slim", 300), ("fusion", 1)])
+def test_a_click_site_with_one_rating_is_gated_however_quiet(
+    make_api, scramble, algorithm, new_rows
+):
     api = make_api()
     send(api, clicks(200, 8, seed=0))
     api.rate("u0", "i0-0", 5)
-    api.train("slim")
+    api.train(algorithm)
     send(api, clicks(new_rows, 1, seed=1))
     scramble()
     rejected = scheduled(api)
@@ -59,6 +65,25 @@ def test_a_click_site_with_one_rating_is_gated_however_quiet(make_api, scramble,
     assert 'situ_model_rejections{model="default"} 1' in api.get("/metrics").text
     scramble(False)
     assert (api.train().status, api.serving(), api.model()["rejections"]) == ("succeeded", 3, 0)
+
+
+def test_remembering_fewer_rare_items_is_no_reason_to_reject():
+    """A third of each user's clicks are on items of their own, which the new version never saw."""
+    common = clicks(200, 8, seed=0)
+    rare = pd.DataFrame([(f"u{k}", f"r{k}-{j}") for k in range(200) for j in range(4)])
+    rows = pd.concat([common, rare.set_axis(["user", "item"], axis=1)], ignore_index=True)
+    log = Table.from_frame(rows)
+    log.rows["change"] = 1
+    live, new = situ.fit(rows, "slim"), situ.fit(common, "slim")
+    known, test = map(log.take, default_holdout(log))
+    remembers, forgets = (
+        evaluate_model(model, known, test, reference=live).overall["ndcg"] for model in (live, new)
+    )
+    assert forgets < 0.8 * remembers
+    verdict = gate.examine(
+        new, gate.LiveVersion(live, 1, 0), log, np.zeros(len(log), bool), "rated"
+    )
+    assert not verdict.rejected
 
 
 def test_ratings_are_gated_by_their_error(api, scramble):

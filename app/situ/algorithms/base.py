@@ -105,7 +105,7 @@ class ListSpec(NamedTuple):
     only_new: bool
     """Whether all that the user has rated is excluded."""
     boosted: Flags = np.empty(0, bool)
-    """Per item, whether it is eligible and a rule lifts it, which a shortlist must heed; or empty."""
+    """Empty, or per item whether it is eligible and lifted by a rule. A shortlist must heed it."""
 
 
 class Estimates(NamedTuple):

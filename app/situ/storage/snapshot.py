@@ -1,6 +1,6 @@
 """All the data at one moment, for a training, an export or a backup."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -14,6 +14,7 @@ from situ.storage import catalogue, changes, context, event_types, log, row_fram
 
 _LEARNED_FROM = ("user", "item", "situation", "rating", "type", "value", "basket")
 _TIMES = ("timestamp", "utc_offset", *log.ARRIVAL)
+_NARROW_TYPES: dict[str, Any] = {"situation": "int32", "value": "float32", "utc_offset": "Int16"}
 
 
 class Snapshot(NamedTuple):
@@ -29,13 +30,24 @@ class Snapshot(NamedTuple):
 def take(tx: Connection) -> Snapshot:
     """Read all that a training needs."""
     query = select(*log.ROWS.c[*_LEARNED_FROM, *_TIMES])
+    table = as_table(tx, row_frames.read(tx, query))
+    _narrow(table.rows)
     return Snapshot(
-        as_table(tx, row_frames.read(tx, query)),
+        table,
         catalogue.all_items(tx),
         scale.get(tx),
         changes.current(tx),
         event_types.declared(tx),
     )
+
+
+def _narrow(rows: pd.DataFrame) -> None:
+    """Halve the memory of rows that are in order, since they are held throughout a fit."""
+    for name in ("position", *(n for n in ("rating", "type", "basket") if not rows[n].count())):
+        del rows[name]
+    for name, kind in _NARROW_TYPES.items():
+        rows[name] = rows[name].astype(kind)
+    rows["change"] = pd.to_numeric(rows["change"], downcast="integer")
 
 
 def as_table(tx: Connection, rows: pd.DataFrame) -> Table:

@@ -1,7 +1,10 @@
 """Fitting the ranker: its networks learn on held-out requests, and then read tables of all rows."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
@@ -18,6 +21,7 @@ from situ.algorithms.fusion.ranking.training_examples import examples
 from situ.algorithms.fusion.ranking.training_log import TrainingLog
 from situ.algorithms.fusion.ranking.type_weights import learn_type_weights
 from situ.algorithms.fusion.ranking.user_state import StateReader
+from situ.data.arrays import Flags
 from situ.data.interactions import Interactions
 from situ.numerics.blocks import concurrently
 
@@ -28,12 +32,27 @@ _SCHEDULE = Schedule(
 )
 
 
+class _Stage(NamedTuple):
+    """Held-out requests, with tables that were built without their rows."""
+
+    features: FeatureSet
+    known: Flags
+    """Per item, whether the tables were built with it."""
+    requests: Iterator[holdout.HeldOutRequest]
+
+
 def fit_ranker(
     data: Interactions, parameters: FusionParameters, rng: np.random.Generator
 ) -> Ranker:
     log, reader = _prepare(data, parameters)
+    replayed = log
+    if len(data) > _REPLAYED_ROWS:
+        replayed = log.take(sample_users(data, _REPLAYED_ROWS))
+    stages = _stages(replayed, rng)
+    if replayed is log:  # Replaying keeps one core busy, so the last tables are built meanwhile.
+        stages = chain([next(stages)], stages)
     networks, features = concurrently(
-        partial(_fit_networks, log, reader, rng), partial(FeatureSet.fit, log)
+        partial(_fit_networks, stages, reader, parameters.units, rng), partial(FeatureSet.fit, log)
     )
     return Ranker(reader, features, *networks)
 
@@ -53,25 +72,28 @@ def _prepare(data: Interactions, parameters: FusionParameters) -> tuple[Training
     return log, StateReader(data.n_items, feedback, similarity, holdout.longest_pause(log))
 
 
-def _fit_networks(
-    log: TrainingLog, reader: StateReader, rng: np.random.Generator
-) -> list[ListwiseMLP]:
-    """The network for lists of all items, and that for lists of new ones."""
-    progress.report("replaying held-out rows")
-    if len(log.data) > _REPLAYED_ROWS:
-        log = log.take(sample_users(log.data, _REPLAYED_ROWS))
-    choices: tuple[list[Choice], list[Choice]] = ([], [])
+def _stages(log: TrainingLog, rng: np.random.Generator) -> Iterator[_Stage]:
     features: FeatureSet | None = None
     for rows, requests, in_full in holdout.splits(log, rng):
         kept = log.take(rows)
         features = features.refit(kept, in_full) if features else FeatureSet.fit(kept)
-        known = np.bincount(kept.data.items, minlength=reader.n_items) > 0
+        known = np.bincount(kept.data.items, minlength=log.data.n_items) > 0
+        del kept
+        yield _Stage(features, known, requests)
+
+
+def _fit_networks(
+    stages: Iterable[_Stage], reader: StateReader, units: int, rng: np.random.Generator
+) -> list[ListwiseMLP]:
+    """The network for lists of all items, and that for lists of new ones."""
+    progress.report("replaying held-out rows")
+    choices: tuple[list[Choice], list[Choice]] = ([], [])
+    for features, known, requests in stages:
         for request in requests:
             for only_new, choice in examples(features, reader, known, request, rng):
                 choices[only_new].append(choice)
     progress.report("training the ranker")
     seeded = zip(choices, rng.spawn(len(choices)), strict=True)
-    units = log.parameters.units
     return concurrently(*(partial(fit_network, made, units, own) for made, own in seeded))
 
 
