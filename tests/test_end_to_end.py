@@ -33,7 +33,9 @@ def ratings_file(request, sample_files):
     return request.getfixturevalue("datasets") / f"{request.param}.csv"
 
 
-@pytest.mark.on_both
+@pytest.mark.parametrize(
+    "database_url", ["sqlite", pytest.param("postgresql", marks=pytest.mark.drill)], indirect=True
+)
 def test_a_posted_rating_reaches_the_list_the_database_and_the_next_version(site, ratings_file):
     rows = pd.read_csv(ratings_file, dtype=str, keep_default_na=False)
     user, context = rows["user"][0], rows.iloc[0, 3:].to_dict()

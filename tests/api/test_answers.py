@@ -200,11 +200,11 @@ def test_a_slow_question_does_not_stall_the_others(served, monkeypatch):
     recommender = served.app.state.service.recommender
     answer = recommender.recommend
 
-    def slow_if_explained(question):
+    def slow_if_explained(question, **options):
         if question.explain:
             entered.set()
             assert release.wait(30)
-        return answer(question)
+        return answer(question, **options)
 
     monkeypatch.setattr(recommender, "recommend", slow_if_explained)
     slow = threading.Thread(target=served.ask, args=["u0"], kwargs={"explain": True})
@@ -216,7 +216,7 @@ def test_a_slow_question_does_not_stall_the_others(served, monkeypatch):
     slow.join()
 
 
-def test_the_short_way_and_fastapis_own_give_the_same_bytes(served):
+def test_a_charset_in_the_content_type_changes_no_reply(served):
     questions = {
         "recommendations": {
             "user": 7,

@@ -124,3 +124,12 @@ def test_lists_served_while_postgresql_is_down_are_logged_when_it_is_back(shop, 
     finally:
         postgresql.start()
     assert shop.counts() == (5, 5, 0, 0)
+
+
+def test_a_dimension_that_a_placement_names_is_not_dropped(api):
+    api.rate("u0", "i0", 5, mood="calm")
+    arms = {"a": {"share": 0.5}, "b": {"share": 0.5, "request": {"context": {"Mood": "calm"}}}}
+    api.ok("PUT", "/v1/placements/home", {"arms": arms})
+    assert "'home'" in refusal(api.delete("/v1/context?dimension=mood"), 409)["detail"]
+    api.ok("PUT", "/v1/placements/home", {})
+    assert api.delete("/v1/context?dimension=mood").status_code == 204

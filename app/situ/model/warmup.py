@@ -12,7 +12,7 @@ from situ.errors import TrainingFailed
 from situ.model.catalogue import Catalogue
 from situ.model.lists.pipeline import make_list
 from situ.model.model import Model
-from situ.model.requests import PersonalList, SimilarList, TogetherList, TrendingList
+from situ.model.requests import Boost, PersonalList, SimilarList, TogetherList, TrendingList
 
 _USERS = 20
 _ITEMS = 50
@@ -36,9 +36,9 @@ def warm_up(model: Model) -> None:
             figures += model.estimate(profile, context, items).ratings.tolist()
 
     catalogue = Catalogue(model.items, model.cold_items)
-    catalogue.update([Item("\0")])  # An item added since training, under an id that none can have.
+    catalogue.update([Item("\0", None, {"new": True})])  # Added since training; no id can be this.
     asked = (
-        PersonalList(user=item),
+        PersonalList(user=item, boost=[Boost(filter={"new": True}, factor=2)]),
         SimilarList(item=item),
         TogetherList(items=[item]),
         TrendingList(),

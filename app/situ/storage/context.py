@@ -9,10 +9,11 @@ from sqlalchemy import Connection, delete, func, select
 
 from situ import limits
 from situ.data.context.bins import binned, guess_kind
-from situ.data.values import Context, Kind, situation_key
+from situ.data.values import Context, Kind, clean_context, situation_key
 from situ.errors import Conflict, InvalidInput, NotFound
 from situ.storage import changes, log
 from situ.storage.database import insert, insert_new
+from situ.storage.experiments import placements
 from situ.storage.imports import import_records
 from situ.storage.tables import (
     conditions,
@@ -168,6 +169,10 @@ def drop(tx: Connection, name: str) -> None:
     """Take a dimension out of every row. Of ratings that differed only in it, the latest stays."""
     if import_records.unfinished(tx):
         raise Conflict("A dimension cannot be dropped while an import is under way.")
+    for placement, stored in placements.all_placements(tx).items():
+        for fields in (stored.request, *(arm.request for arm in stored.experiments[-1].arms)):
+            if name in clean_context(fields.get("context")):
+                raise Conflict(f"The placement {placement!r} names {name!r}; change it first.")
     if not forget(tx, name):
         raise NotFound(f"There is no context dimension {name!r}.")
     reduced = {

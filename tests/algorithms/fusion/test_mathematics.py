@@ -136,7 +136,7 @@ def test_the_shortlist_holds_the_likeliest_eligible_items(n_items, share):
     eligible = rng.random(n_items) < share
     order = np.argsort(-chances, kind="stable")
     expected = sorted(order[eligible[order]][:CANDIDATES])
-    assert shortlist(chances, eligible, CANDIDATES).tolist() == expected
+    assert shortlist(chances, eligible).tolist() == expected
 
 
 def test_logarithms_are_exact_to_seven_digits():

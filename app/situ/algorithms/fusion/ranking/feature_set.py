@@ -85,18 +85,13 @@ def retrieve(tables: Tables, state: UserState) -> Floats:
 def compute(tables: Tables, state: UserState, candidates: Candidates) -> Floats:
     """Features × candidates."""
     values = np.zeros((_ENDS[-1], len(candidates.items)), np.float32)
-    popularity.compute(state, candidates, _rows(values, 0), *tables[0])
-    trend.compute(state, candidates, _rows(values, 1), *tables[1])
-    context.compute(state, candidates, _rows(values, 2), *tables[2])
-    repeats.compute(state, candidates, _rows(values, 3), *tables[3])
-    own_situations.compute(state, candidates, _rows(values, 4), *tables[4])
-    neighbours.compute(state, candidates, _rows(values, 5), *tables[5])
-    factors.compute(state, candidates, _rows(values, 6), *tables[6])
-    attributes.compute(state, candidates, _rows(values, 7), *tables[7])
-    request.compute(state, candidates, _rows(values, 8), *tables[8])
+    popularity.compute(state, candidates, values[_ENDS[0] : _ENDS[1]], *tables[0])
+    trend.compute(state, candidates, values[_ENDS[1] : _ENDS[2]], *tables[1])
+    context.compute(state, candidates, values[_ENDS[2] : _ENDS[3]], *tables[2])
+    repeats.compute(state, candidates, values[_ENDS[3] : _ENDS[4]], *tables[3])
+    own_situations.compute(state, candidates, values[_ENDS[4] : _ENDS[5]], *tables[4])
+    neighbours.compute(state, candidates, values[_ENDS[5] : _ENDS[6]], *tables[5])
+    factors.compute(state, candidates, values[_ENDS[6] : _ENDS[7]], *tables[6])
+    attributes.compute(state, candidates, values[_ENDS[7] : _ENDS[8]], *tables[7])
+    request.compute(state, candidates, values[_ENDS[8] : _ENDS[9]], *tables[8])
     return values
-
-
-@kernel
-def _rows(values: Floats, group: int) -> Floats:
-    return values[_ENDS[group] : _ENDS[group + 1]]

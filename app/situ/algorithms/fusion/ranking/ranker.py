@@ -12,7 +12,6 @@ from situ.algorithms.fusion.ranking.explanation import explain
 from situ.algorithms.fusion.ranking.feature_set import FeatureSet, Tables, compute, retrieve
 from situ.algorithms.fusion.ranking.features.base import Candidates, candidates_of
 from situ.algorithms.fusion.ranking.retrieval import (
-    CANDIDATES,
     merge_scores,
     shortlist,
     with_boosted,
@@ -73,7 +72,7 @@ def _score(
     reader, tables, among_all, among_new = parts.value
     state = read_state(reader, History(*rows), situation, moment)
     chances = retrieve(tables, state)
-    listed = shortlist(chances, eligible, CANDIDATES)
+    listed = shortlist(chances, eligible)
     items = with_boosted(listed, chances, boosted)
     candidates = candidates_of(items, len(chances))
     scores = forward(among_new if only_new else among_all, compute(tables, state, candidates))

@@ -3,7 +3,7 @@
 import numpy as np
 
 from situ.data.arrays import Flags, Floats, Ints
-from situ.numerics.jit import inner, kernel, leaf
+from situ.numerics.jit import inner, kernel
 
 CANDIDATES = 256
 """How many items a request ranks exactly."""
@@ -16,11 +16,14 @@ _LOG_PER_BIT = np.float32(np.log(2) / 2**23)
 
 
 @kernel
-def shortlist(chances: Floats, eligible: Flags, n: int) -> Ints:
-    """The n likeliest eligible items, in the order of their numbers. The lower number wins a tie.
+def shortlist(chances: Floats, eligible: Flags) -> Ints:
+    """The likeliest eligible items, in the order of their numbers. The lower number wins a tie."""
+    return _likeliest(chances, eligible, CANDIDATES)
 
-    Chances are compared by their bits, which rise with any positive float.
-    """
+
+@inner
+def _likeliest(chances: Floats, eligible: Flags, n: int) -> Ints:
+    """Chances are compared by their bits, which rise with any positive float."""
     items, bits = _contenders(chances.view(np.int32), eligible, n)
     bar, size, ties = _nth_highest(bits, n, 0), 0, n
     for place in range(len(bits)):
@@ -40,7 +43,7 @@ def with_boosted(listed: Ints, chances: Floats, boosted: Flags) -> Ints:
     waiting = boosted.copy()
     for item in listed:
         waiting[item] = False
-    best = shortlist(chances, waiting, _BOOSTED_CANDIDATES)
+    best = _likeliest(chances, waiting, _BOOSTED_CANDIDATES)
     items = np.empty(len(listed) + len(best), np.int32)
     for place in range(len(items)):
         items[place] = listed[place] if place < len(listed) else best[place - len(listed)]
@@ -75,7 +78,7 @@ def _contenders(bits: Ints, eligible: Flags, n: int) -> tuple[Ints, Ints]:
     return items, theirs
 
 
-@leaf
+@inner
 def _nth_highest(bits: Ints, n: int, ignored: int) -> np.int32:
     """The highest bar that n of the numbers reach, less its `ignored` lowest bits; 0 if none."""
     bar = np.int32(0)

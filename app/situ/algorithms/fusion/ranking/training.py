@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 import numpy as np
@@ -49,8 +49,9 @@ def fit_ranker(
     if len(data) > _REPLAYED_ROWS:
         replayed = log.take(sample_users(data, _REPLAYED_ROWS))
     stages = _stages(replayed, rng)
-    if replayed is log:  # Replaying keeps one core busy, so the last tables are built meanwhile.
-        stages = chain([next(stages)], stages)
+    if replayed is log:
+        # The first tables get all cores. The last are built during the replay, which uses only one.
+        stages = chain(list(islice(stages, 1)), stages)
     networks, features = concurrently(
         partial(_fit_networks, stages, reader, parameters.units, rng), partial(FeatureSet.fit, log)
     )

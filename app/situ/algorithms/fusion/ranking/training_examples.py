@@ -50,7 +50,7 @@ def examples(
         eligible[history.items[barred]] = False
         if not (n_hits := int(np.count_nonzero(eligible[hits]))):
             continue
-        retrieved = shortlist(chances, eligible, CANDIDATES)
+        retrieved = shortlist(chances, eligible)
         retrieved = retrieved[np.argsort(-chances[retrieved], kind="stable")]
         items, chosen, log_counts = _sample(retrieved, gains, rng.random())
         if chosen.any():
