@@ -1,3 +1,4 @@
+import gc
 import os
 from contextlib import ExitStack
 from pathlib import Path
@@ -11,6 +12,12 @@ from situ.testing.planted import two_tastes
 from tests.postgresql import PostgreSQL
 from tests.processes import Site
 from tests.service import Api
+
+
+def pytest_collection_finish():
+    """The collector would otherwise walk every library and test again and again."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 @pytest.fixture(scope="session")
