@@ -12,7 +12,7 @@ from implicit.cpu.als import AlternatingLeastSquares
 from scipy import sparse
 
 from benchmarks.peers.constant import Answer, Entry, Question, app_of, writes
-from situ.api.answer_route import AnswerRoute
+from situ.api.body_route import BodyRoute
 
 rows = pd.read_parquet(os.environ["LOG"], columns=["user", "item"]).astype("category")
 users = {name: number for number, name in enumerate(rows["user"].cat.categories)}
@@ -23,7 +23,7 @@ seen = sparse.csr_matrix(
 # The time of an answer does not depend on how far the fit has converged.
 model = AlternatingLeastSquares(factors=64, iterations=1, num_threads=1)
 model.fit(seen, show_progress=False)
-router = APIRouter(route_class=AnswerRoute)
+router = APIRouter(route_class=BodyRoute)
 
 
 @router.post("/v1/recommendations", response_model_exclude_none=True)

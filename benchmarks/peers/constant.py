@@ -3,9 +3,9 @@
 from fastapi import APIRouter, FastAPI, Request
 from pydantic import BaseModel
 
-from situ.api.answer_route import AnswerRoute
+from situ.api.body_route import BodyRoute
 
-lists, writes = APIRouter(route_class=AnswerRoute), APIRouter()
+lists, writes = APIRouter(route_class=BodyRoute), APIRouter(route_class=BodyRoute)
 
 
 def app_of(*routers):
@@ -60,12 +60,12 @@ async def recommend(body: Question, request: Request) -> Answer:
 
 
 @writes.post("/v1/ratings", status_code=201)
-async def rate(rating: Rating) -> Receipt:
+async def rate(body: Rating, request: Request) -> Receipt:
     return RECEIPT
 
 
 @writes.post("/v1/events", status_code=201)
-async def add_event(event: Event) -> Receipt:
+async def add_event(body: Event, request: Request) -> Receipt:
     return RECEIPT
 
 

@@ -50,14 +50,14 @@ def _beats(scores: Floats, index: int, other: int) -> bool:
 @leaf
 def _any_beats(scores: Floats, start: int, end: int, other: int) -> bool:
     """`_beats` for a block that does not hold `other`, in a form that vectorises."""
-    bar, found = scores[other], False
+    bar, found = scores[other], np.int32(0)
     if start < other:
         for index in range(np.uint64(start), np.uint64(end)):
-            found |= scores[index] >= bar
+            found = np.int32(found + (scores[index] >= bar))
     else:
         for index in range(np.uint64(start), np.uint64(end)):
-            found |= scores[index] > bar
-    return found
+            found = np.int32(found + (scores[index] > bar))
+    return bool(found)
 
 
 @leaf

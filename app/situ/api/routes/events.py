@@ -7,6 +7,7 @@ from pydantic import Field
 
 from situ import limits
 from situ.api.access import Permission, needs
+from situ.api.body_route import BodyRoute
 from situ.api.one_or_many import OneOrMany, as_list
 from situ.api.routes import new_router
 from situ.api.service import service
@@ -17,7 +18,7 @@ from situ.storage.event_types import EventTypeList
 from situ.storage.reads import EventsPage
 from situ.storage.receipts import Receipt
 
-router = new_router("events")
+router = new_router("events", BodyRoute)
 
 
 class NewEvent(

@@ -3,13 +3,13 @@
 from fastapi import Request
 
 from situ.api.access import Permission, needs
-from situ.api.answer_route import AnswerRoute
+from situ.api.body_route import BodyRoute
 from situ.api.routes import new_router
 from situ.api.service import service
 from situ.serving.requests import BestSituationsRequest, PredictRequest
 from situ.serving.responses import BestSituations, Predictions
 
-router = new_router("answers", AnswerRoute)
+router = new_router("answers", BodyRoute)
 
 
 @router.post("/v1/predictions", response_model_exclude_none=True)

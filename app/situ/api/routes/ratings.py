@@ -7,6 +7,7 @@ from pydantic import Field
 
 from situ import limits
 from situ.api.access import Permission, needs
+from situ.api.body_route import BodyRoute
 from situ.api.one_or_many import OneOrMany, as_list
 from situ.api.query_strings import openapi_parameters, parse_query
 from situ.api.routes import new_router
@@ -18,7 +19,7 @@ from situ.storage import reads, removal, scale
 from situ.storage.reads import RatingsPage
 from situ.storage.receipts import Receipt
 
-router = new_router("ratings")
+router = new_router("ratings", BodyRoute)
 
 
 class RatingKey(Body):

@@ -3,7 +3,7 @@
 from fastapi import Request
 
 from situ.api.access import Permission, needs
-from situ.api.answer_route import AnswerRoute
+from situ.api.body_route import BodyRoute
 from situ.api.query_strings import openapi_parameters, parse_query
 from situ.api.routes import new_router
 from situ.api.service import service
@@ -16,7 +16,7 @@ from situ.serving.requests import (
 )
 from situ.serving.responses import Recommendations
 
-router = new_router("answers", AnswerRoute)
+router = new_router("answers", BodyRoute)
 
 
 @router.post("/v1/recommendations", response_model_exclude_none=True)

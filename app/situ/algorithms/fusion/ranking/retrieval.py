@@ -9,8 +9,7 @@ CANDIDATES = 256
 """How many items a request ranks exactly."""
 
 _BOOSTED_CANDIDATES = 128
-_LANES = 1024
-_BLOCK = 64
+_FEWEST_LANES, _ITEMS_PER_LANE = 1024, 24
 _ROUGH_BITS = 19
 _LOG_PER_BIT = np.float32(np.log(2) / 2**23)
 
@@ -52,24 +51,26 @@ def with_boosted(listed: Ints, chances: Floats, boosted: Flags) -> Ints:
 
 @inner
 def _contenders(bits: Ints, eligible: Flags, n: int) -> tuple[Ints, Ints]:
-    """A few more than the n likeliest eligible items, and their bits, in two vectorised passes.
+    """A few more than the n likeliest eligible items, and their bits, in one pass over all.
 
     Items are dealt into lanes. A bar that the best items of n lanes reach is reached by the n best
-    of all.
+    of all, and only those lanes need to be looked at again.
     """
-    peaks = np.zeros(_LANES, np.int32)
-    for start in range(0, len(bits), _LANES):
-        some, allowed = bits[start : start + _LANES], eligible[start : start + _LANES]
+    peaks = np.zeros(max(_FEWEST_LANES, len(bits) // _ITEMS_PER_LANE), np.int32)
+    for start in range(0, len(bits), len(peaks)):
+        some, allowed = bits[start : start + len(peaks)], eligible[start : start + len(peaks)]
         for lane in range(len(some)):
             peaks[lane] = max(peaks[lane], np.int32(some[lane] * allowed[lane]))
-    bar = _nth_highest(peaks, n, _ROUGH_BITS)
+    bar = max(_nth_highest(peaks, n, _ROUGH_BITS), np.int32(1))
+    lanes, n_lanes = np.empty(len(peaks) + 1, np.uint32), np.uint64(0)
+    for lane in range(len(peaks)):
+        lanes[n_lanes] = lane
+        n_lanes += np.uint64(peaks[lane] >= bar)
     items, size = np.empty(len(bits) + 1, np.int32), np.uint64(0)
-    for start in range(0, len(bits), _BLOCK):
-        end, peak = min(start + _BLOCK, len(bits)), np.int32(0)
-        for item in range(np.uint64(start), np.uint64(end)):
-            peak = max(peak, bits[item])
-        if peak >= bar:
-            for item in range(np.uint64(start), np.uint64(end)):
+    for start in range(0, len(bits), len(peaks)):
+        for k in range(n_lanes):
+            item = np.uint32(start + lanes[k])
+            if item < len(bits):
                 items[size] = item
                 size += np.uint64((bits[item] >= bar) & eligible[item])
     theirs = np.empty(size, np.int32)

@@ -14,7 +14,7 @@ from pydantic import TypeAdapter, ValidationError
 _JSON = re.compile(r"\s*application/([^;]*\+)?json\s*(;|$)", re.IGNORECASE)
 
 
-class AnswerRoute(APIRoute):
+class BodyRoute(APIRoute):
     """Handles `async def route(body, request)` without looking for other kinds of parameter.
 
     That search costs a fifth of a list. Replies and errors are those of FastAPI's own handler,

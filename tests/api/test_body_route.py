@@ -1,11 +1,11 @@
-"""The route class of lists answers as FastAPI's own handler does."""
+"""The route class of busy routes answers as FastAPI's own handler does."""
 
 import pytest
 from fastapi import APIRouter, Depends, FastAPI, HTTPException, Request
 from fastapi.routing import APIRoute
 from fastapi.testclient import TestClient
 
-from situ.api.answer_route import AnswerRoute
+from situ.api.body_route import BodyRoute
 from situ.api.problems import add_problem_handlers
 from situ.model.recommendation import Recommendation
 from situ.serving.requests import RecommendRequest
@@ -39,7 +39,7 @@ def client_of(router):
 @pytest.mark.parametrize("content_type", [*TYPES, "application/jsonl", None])
 def test_replies_and_errors_are_fastapis(content_type):
     headers = {"Content-Type": content_type} if content_type else {}
-    clients = [client_of(router_of(kind)) for kind in (AnswerRoute, APIRoute)]
+    clients = [client_of(router_of(kind)) for kind in (BodyRoute, APIRoute)]
     for body in BODIES:
         ours, theirs = (client.post("/", content=body, headers=headers) for client in clients)
         assert (ours.status_code, ours.text) == (theirs.status_code, theirs.text)
@@ -51,7 +51,7 @@ def test_a_dependency_runs_wherever_it_is_added():
         raise HTTPException(418)
 
     including = FastAPI()
-    including.include_router(router_of(AnswerRoute), dependencies=[Depends(refuse)])
-    on_router = client_of(router_of(AnswerRoute, dependencies=[Depends(refuse)]))
+    including.include_router(router_of(BodyRoute), dependencies=[Depends(refuse)])
+    on_router = client_of(router_of(BodyRoute, dependencies=[Depends(refuse)]))
     for client in (TestClient(including), on_router):
         assert client.post("/", json={"user": "ana"}).status_code == 418
