@@ -27,6 +27,7 @@ print(json.dumps("pandas" in sys.modules or "scipy.sparse" in sys.modules))
 """
 
 
+@pytest.mark.drill
 def test_a_new_process_scores_the_same_without_the_training_libraries(tmp_path):
     models = [situ.fit(RATINGS, name) for name in ALGORITHMS if name != "fusion"]
     for model in models:

@@ -13,6 +13,7 @@ from situ.cli import app
 from situ.cli.output import print_table
 
 
+@pytest.mark.drill
 def test_from_a_file_to_lists_and_back(site, sample_files):
     ratings, films = sample_files
     assert "Would store" in site.run("import", ratings, "--dry-run").stdout

@@ -49,7 +49,10 @@ def scheduled(api):
     return api.work()
 
 
-@pytest.mark.parametrize(("algorithm", "new_rows"), [("slim", 1), ("slim", 300), ("fusion", 1)])
+@pytest.mark.parametrize(
+    ("algorithm", "new_rows"),
+    [("slim", 1), ("slim", 300), pytest.param("fusion", 1, marks=pytest.mark.drill)],
+)
 def test_a_click_site_with_one_rating_is_gated_however_quiet(
     make_api, scramble, algorithm, new_rows
 ):
