@@ -4,6 +4,8 @@ import json
 import subprocess
 import sys
 
+import pytest
+
 import situ
 from situ.algorithms.registry import ALGORITHMS
 from situ.testing import AlgorithmContract
