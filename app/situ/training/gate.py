@@ -92,7 +92,7 @@ def examine(new: Model, live: LiveVersion, log: Table, caused: Flags, exclude: E
 
     if not (deciding := on_older or on_newer):
         return Verdict("There are too few rows to compare it.")
-    checks = on_older | {m: c for m, c in on_established.items() if m not in ERRORS}
+    checks = {m: c for m, c in on_established.items() if m not in ERRORS}
     both = sum(found.loss > _TOLERATED_LOSS for found in deciding.values()) > 1
     losses = {
         metric: found

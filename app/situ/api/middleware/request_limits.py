@@ -30,28 +30,19 @@ class RequestLimits:
         if scope["type"] != "http" or path == UPLOAD_PATH or not path.startswith("/v1/"):
             return await self._app(scope, receive, send)
 
-        announced = int(dict(scope["headers"]).get(b"content-length", 0))
-        body, more = bytearray(), True
-
-        async def replay() -> Message:
-            return unread.pop() if unread else await receive()
-
+        headers = dict(scope["headers"])
+        body, announced, more = bytearray(), int(headers.get(b"content-length", 0)), True
         try:
             while more and not (refusal := self._capacity_refusal(max(announced, len(body)))):
                 message = await receive()
                 if message["type"] == "http.disconnect":
                     return None
-                body += (chunk := message.get("body", b""))
-                self._bytes += len(chunk)
+                body += message.get("body", b"")
+                self._bytes += len(message.get("body", b""))
                 more = message.get("more_body", False)
             if refusal := refusal or _size_refusal(body):
                 return await refusal(scope, receive, send)
-            unread: list[Message] = [{"type": "http.request", "body": bytes(body)}]
-            self._requests += 1
-            try:
-                await self._app(scope, replay, send)
-            finally:
-                self._requests -= 1
+            await self._admit(scope, bytes(body), receive, send)
         finally:
             self._bytes -= len(body)
 
@@ -63,6 +54,18 @@ class RequestLimits:
         ):
             return problem(503, "The server is overloaded; try again.")
         return None
+
+    async def _admit(self, scope: Scope, body: bytes, receive: Receive, send: Send) -> None:
+        unread: list[Message] = [{"type": "http.request", "body": body}]
+
+        async def replay() -> Message:
+            return unread.pop() if unread else await receive()
+
+        self._requests += 1
+        try:
+            await self._app(scope, replay, send)
+        finally:
+            self._requests -= 1
 
 
 def _size_refusal(body: bytearray) -> Response | None:

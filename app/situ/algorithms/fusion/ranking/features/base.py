@@ -5,7 +5,7 @@ fields after the arguments below. So all groups run as one kernel, which costs a
 
 - `compute(state, candidates, values, …)` fills `values`: the group's features × candidates, zeros.
 - `retrieve(state, chances, …)` adds about 1 in all to the items' rough chances, by which candidates
-  are picked.
+  are picked. They start from the shares that `trend.retrieve` returns.
 """
 
 from abc import ABC, abstractmethod
@@ -73,6 +73,7 @@ def log_lift(counts: Floats) -> Floats:
 
 @kernel
 def candidates_of(items: Ints, n_items: int) -> Candidates:
+    """Index fewer than 65,536 distinct items of a catalogue of `n_items`."""
     places = np.zeros(n_items, np.uint16)
     for place, item in enumerate(items):
         places[item] = place + 1

@@ -37,6 +37,7 @@ from situ.numerics.jit import inner, kernel
 from situ.numerics.sparse import Sparse, add_rows, read_row
 
 _NOISE = 1e9
+"""The damping of a cross that predicts nothing, and whose lifts are all 1."""
 _DAMPINGS = (_NOISE, 256, 64, 32, 16, 8, 4, 2, 1, 0.5)
 _LEAST_PAIR_GAIN = 5.0
 _LEADERS = 128
